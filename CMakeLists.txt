@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.21)
+project(lakevac VERSION 0.1.0 LANGUAGES C DESCRIPTION "Garbage collector for Delta Lake and Iceberg tables")
+
+option(LAKEVAC_TESTS "Build the unit tests and the test tools" OFF)
+option(LAKEVAC_WERROR "Treat warnings as errors" OFF)
+set(LAKEVAC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+# Assertions stay on: a program that deletes files should stop at its own bug.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 LAKEVAC_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat-security
+                    -fstack-protector-strong -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+add_link_options(LINKER:--as-needed)
+if(LAKEVAC_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(LAKEVAC_SANITIZE)
+    add_compile_options(-fsanitize=${LAKEVAC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${LAKEVAC_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+# Makes a static library of FOLDER, less its main.c. The folder is reached through an include directory
+# that holds nothing else, so a target can include only the folders that it links.
+function(lakevac_layer folder)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.c)
+    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    add_library(${folder} STATIC ${sources})
+    set(view ${PROJECT_BINARY_DIR}/include/${folder}-view)
+    file(MAKE_DIRECTORY ${view})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+    target_include_directories(${folder} PUBLIC ${view})
+    target_link_libraries(${folder} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(storage)
+
+if(LAKEVAC_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

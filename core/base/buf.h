@@ -1,0 +1,29 @@
+/* A growable byte buffer. Zero is empty. */
+#pragma once
+
+#include "core/base/str.h"
+
+typedef struct lv_buf {
+    char *data;
+    size_t size;
+    size_t capacity;
+} lv_buf;
+
+void lv_buf_release(lv_buf *buf);
+/* Makes room for `extra` more bytes and returns where they go; the caller then raises `size`. */
+LV_NEVER_NULL char *lv_buf_reserve(lv_buf *buf, size_t extra);
+/* `bytes` must not point into the buffer. */
+void lv_buf_add(lv_buf *buf, lv_str bytes);
+void lv_buf_set(lv_buf *buf, lv_str bytes);
+void lv_buf_add_byte(lv_buf *buf, char byte);
+LV_PRINTF(2, 3) void lv_buf_printf(lv_buf *buf, const char *format, ...);
+void lv_buf_add_varint(lv_buf *buf, uint64_t value);
+void lv_buf_add_zigzag(lv_buf *buf, int64_t value);
+void lv_buf_add_hex(lv_buf *buf, lv_str bytes);
+/* The contents with a NUL after them; valid until the buffer changes. */
+LV_NEVER_NULL const char *lv_buf_cstr(lv_buf *buf);
+
+static inline lv_str lv_buf_str(const lv_buf *buf)
+{
+    return (lv_str){buf->data ? buf->data : "", buf->size};
+}

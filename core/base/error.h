@@ -1,0 +1,48 @@
+/* Errors are caller-owned values. A function that can fail returns false and fills one in. */
+#pragma once
+
+#include "core/base/memory.h"
+
+#include <stdbool.h>
+
+/* The numbers travel between processes: add new ones at the end. */
+typedef enum lv_code {
+    LV_OK,
+    /* These four are also the exit statuses. Every later code exits as LV_FAILED. */
+    LV_FAILED,
+    LV_USAGE,
+    LV_REFUSED, /* for safety: damaged, unknown or protected input; the table is unchanged */
+    LV_STOPPED,
+
+    LV_NOT_FOUND,
+    LV_CONFLICT,        /* the object exists, the directory is not empty, or another commit won */
+    LV_UNKNOWN_OUTCOME, /* a write that may or may not have taken effect */
+    LV_TRANSIENT,       /* worth another try */
+    LV_THROTTLED,       /* the store asks for fewer requests */
+    LV_DENIED,
+    LV_HELD,          /* under a lock, hold or lease: trying again is useless */
+    LV_LEASE_EXPIRED, /* not sent, because its time had passed */
+    LV_CODE_COUNT,
+} lv_code;
+
+typedef struct lv_error {
+    lv_code code;
+    char message[1024]; /* the file and the cause: lower case, no full stop */
+    char advice[512];   /* what to do about it, in whole sentences; may be empty */
+} lv_error;
+
+LV_PRINTF(3, 4) void lv_error_set(lv_error *err, lv_code code, const char *format, ...);
+LV_PRINTF(2, 3) void lv_error_prefix(lv_error *err, const char *format, ...);
+LV_PRINTF(2, 3) void lv_error_set_advice(lv_error *err, const char *format, ...);
+
+/* Inline, so that compilers and analysers see which way the macros below go. */
+static inline bool lv_false(void)
+{
+    return false;
+}
+
+/* All three are false, for `return lv_fail(...)` and `return ok || lv_error_wrap(...)`. */
+#define lv_fail(err, code, ...) (lv_error_set(err, code, __VA_ARGS__), lv_false())
+/* Puts "context: " before the message. */
+#define lv_error_wrap(err, ...) (lv_error_prefix(err, __VA_ARGS__), lv_false())
+#define lv_error_advise(err, ...) (lv_error_set_advice(err, __VA_ARGS__), lv_false())

@@ -1,0 +1,84 @@
+/* Borrowed views of bytes. A view need not end in NUL, and zero is the empty view. */
+#pragma once
+
+#include "core/base/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+typedef struct lv_str {
+    const char *data;
+    size_t size;
+} lv_str;
+
+#define LV_STR(literal) ((lv_str){"" literal, sizeof(literal) - 1})
+/* The arguments of "%.*s". */
+#define LV_STR_ARG(s) (int)(s).size, (s).data ? (s).data : ""
+#define LV_NOWHERE SIZE_MAX
+/* Stands for a number that is absent or unknown. */
+#define LV_UNSET INT64_MIN
+
+static inline lv_str lv_str_of(const char *text)
+{
+    return (lv_str){text, text ? strlen(text) : 0};
+}
+
+/* Everything from `offset` on, and the first `size` bytes; both stop at the end of the view. */
+static inline lv_str lv_str_from(lv_str s, size_t offset)
+{
+    return offset < s.size ? (lv_str){s.data + offset, s.size - offset} : (lv_str){"", 0};
+}
+
+static inline lv_str lv_str_first(lv_str s, size_t size)
+{
+    return (lv_str){s.data, LV_MIN(size, s.size)};
+}
+
+static inline bool lv_str_equal(lv_str a, lv_str b)
+{
+    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline bool lv_str_is(lv_str s, const char *text)
+{
+    return lv_str_equal(s, lv_str_of(text));
+}
+
+static inline bool lv_str_starts(lv_str s, lv_str prefix)
+{
+    return lv_str_equal(lv_str_first(s, prefix.size), prefix);
+}
+
+static inline bool lv_str_ends(lv_str s, lv_str suffix)
+{
+    return s.size >= suffix.size && lv_str_equal(lv_str_from(s, s.size - suffix.size), suffix);
+}
+
+/* The offset of the first match, or LV_NOWHERE. */
+static inline size_t lv_str_find_byte(lv_str s, char byte)
+{
+    const char *at = s.size ? memchr(s.data, byte, s.size) : NULL;
+    return at ? (size_t)(at - s.data) : LV_NOWHERE;
+}
+
+size_t lv_str_find(lv_str s, lv_str needle);
+int lv_str_compare(lv_str a, lv_str b);
+size_t lv_str_common_prefix(lv_str a, lv_str b);
+bool lv_str_equal_nocase(lv_str a, lv_str b);
+lv_str lv_str_trim(lv_str s);
+/* Each removes the prefix or suffix from *s if it is there, and says whether it was. */
+bool lv_str_take_prefix(lv_str *s, lv_str prefix);
+bool lv_str_take_suffix(lv_str *s, lv_str suffix);
+/* Returns what precedes the first `separator` (all of *s if there is none) and leaves what follows it. */
+lv_str lv_str_take_until(lv_str *s, char separator);
+/* What follows the last slash. */
+lv_str lv_str_base_name(lv_str path);
+/* The whole view as a decimal integer with an optional sign; false on anything else or on overflow. */
+LV_MUST_USE bool lv_str_to_int(lv_str s, int64_t *value);
+/* Takes a little-endian base-128 number; false if it is cut short or too long. */
+LV_MUST_USE bool lv_str_take_varint(lv_str *s, uint64_t *value);
+LV_MUST_USE bool lv_str_take_zigzag(lv_str *s, int64_t *value);
+LV_MUST_USE bool lv_str_take_bytes(lv_str *s, uint64_t size, lv_str *bytes);
+/* A NUL-terminated copy; release with free(). */
+LV_NEVER_NULL char *lv_str_dup(lv_str s);

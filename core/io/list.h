@@ -1,0 +1,12 @@
+/* Lists metadata from the coordinator itself, with many requests in flight. Data is listed by workers. */
+#pragma once
+
+#include "core/store.h"
+
+/* The object is borrowed. */
+typedef void (*lv_object_visitor)(void *context, const lv_object *object);
+
+/* Visits, in no particular order, the files directly in `directory` ("" or ending in '/'). An absent
+ * directory is an empty one. */
+LV_MUST_USE bool lv_list_directory(lv_store *store, lv_str directory, lv_object_visitor visit, void *context,
+                                   lv_error *err);

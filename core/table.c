@@ -1,0 +1,43 @@
+#include "core/table.h"
+
+lv_policy lv_policy_default(int64_t now_ms)
+{
+    return (lv_policy){.now_ms = now_ms,
+                       .retain_ms = LV_UNSET,
+                       .cutoff_ms = LV_UNSET,
+                       .expire_before_ms = LV_UNSET,
+                       .retain_last = LV_UNSET};
+}
+
+void lv_table_destroy(lv_table **table)
+{
+    if (*table)
+        (*table)->ops->destroy(*table);
+    *table = NULL;
+}
+
+bool lv_check_hold(json_object *properties, lv_error *err)
+{
+    lv_str reason = lv_json_get_str(properties, LV_PROPERTY_HOLD);
+    if (!reason.data)
+        return true;
+    lv_error_set(err, LV_REFUSED, "the table is on hold: %.*s", LV_STR_ARG(reason));
+    return lv_error_advise(err, "To lift the hold: lakevac properties TABLE --unset " LV_PROPERTY_HOLD);
+}
+
+bool lv_parse_kept_versions(lv_str value, lv_versions *versions, lv_error *err)
+{
+    for (lv_str rest = value; rest.size;) {
+        lv_str item = lv_str_trim(lv_str_take_until(&rest, ','));
+        int64_t version;
+        if (item.size == 0)
+            continue;
+        if (!lv_str_to_int(item, &version) || version < 0) {
+            lv_error_set(err, LV_REFUSED, LV_PROPERTY_KEEP_VERSIONS ": '%.*s' is not a version",
+                         LV_STR_ARG(item));
+            return lv_error_advise(err, "Set it to versions or snapshot ids between commas, such as 1,240.");
+        }
+        LV_PUSH(*versions, version);
+    }
+    return true;
+}

@@ -1,0 +1,153 @@
+/* A table of either format, as the planner and the sweeper see it. One vacuum calls, in this order:
+ * mark, then judge_name and notice for each listed object, check, begin_sweep, fence again and again,
+ * and end_sweep. A dry run stops after check. */
+#pragma once
+
+#include "core/base/arena.h"
+#include "core/base/json.h"
+#include "core/base/location.h"
+#include "core/host.h"
+
+#define LV_PROPERTY_HOLD "lakevac.hold"
+#define LV_PROPERTY_KEEP_VERSIONS "lakevac.keep-versions"
+
+/* What the user asked for. Numbers that were not given are LV_UNSET. */
+typedef struct lv_policy {
+    int64_t now_ms;            /* fixed before the metadata is read, by the earlier of the two clocks */
+    int64_t retain_ms;         /* in place of the table's or the format's retention */
+    int64_t cutoff_ms;         /* the same, as an instant; a stored plan's cutoff comes back here */
+    bool skip_retention_check; /* --no-retention-check */
+    bool orphans;              /* look for files that the metadata does not name, in a listing or inventory */
+    bool record;               /* Delta: commit VACUUM START and END */
+    json_object *commit_meta;  /* strings to add to each commit; may be NULL */
+
+    bool expire;              /* Iceberg: expire snapshots */
+    int64_t expire_before_ms; /* Iceberg: in place of history.expire.max-snapshot-age-ms */
+    int64_t retain_last;
+    const int64_t *snapshot_ids;
+    size_t snapshot_id_count;
+} lv_policy;
+
+/* Ordered: where several references name one file, the last of these wins. */
+typedef enum lv_need {
+    LV_NEED_EXPIRING, /* only by snapshots that this run expires: it goes at any age */
+    LV_NEED_REMOVED,  /* until the cutoff passes removed_ms */
+    LV_NEED_HISTORY,  /* by an earlier version that is kept: a snapshot, a tag, a version on hold */
+    LV_NEED_METADATA, /* as part of the table's own metadata */
+    LV_NEED_LIVE,     /* by the current version */
+} lv_need;
+
+enum {
+    LV_OUTSIDE = -1
+};
+
+/* One mention of a file in the metadata. A file may be mentioned any number of times. */
+typedef struct lv_reference {
+    int root;    /* an index into the table's roots, or LV_OUTSIDE */
+    lv_str path; /* as a listing of that root would give it; outside, as recorded */
+    lv_need need;
+    bool must_exist; /* a full listing that lacks it is refused */
+    int64_t removed_ms;
+    int64_t size; /* 0 if not recorded */
+
+    /* Evidence, for people. */
+    const char *role; /* "data file", "deletion vector", "manifest" */
+    int64_t version;  /* the commit or snapshot that mentions it, or LV_UNSET */
+    lv_str origin;    /* what that version is, if known: "DELETE", "tag audit" */
+} lv_reference;
+
+typedef struct lv_marker lv_marker;
+struct lv_marker {
+    void (*mark)(lv_marker *marker, const lv_reference *reference); /* the reference is borrowed */
+};
+
+typedef enum lv_name_rule {
+    LV_NAME_ORDINARY,
+    LV_NAME_HIDDEN,   /* never deleted, by the format's naming rules */
+    LV_NAME_METADATA, /* never deleted: the log */
+} lv_name_rule;
+
+/* A directory that the table owns, and the only kind of place where its files are deleted. */
+typedef struct lv_root {
+    lv_store *store;
+    lv_str
+        settings; /* as for lv_host.open_store; secret, and renewed by a fence when it is about to expire */
+} lv_root;
+
+/* What marking found out. Views and objects belong to the table. */
+typedef struct lv_table_state {
+    lv_str id;
+    int64_t version;         /* Iceberg: the current snapshot's id, or LV_UNSET */
+    json_object *properties; /* strings; a fence keeps them current */
+
+    int64_t cutoff_ms; /* for removed files and for orphans */
+    int64_t retention_ms;
+    const char *retention_source; /* "table property", "default", "--retain" */
+    /* Safety rule 7: removals may have been forgotten, so what the metadata does not name must stay. */
+    bool only_known_removals;
+
+    /* A metadata file under the first root that never changes, by which workers recognise the table. */
+    lv_str witness_path;
+    int64_t witness_size;  /* how many of its first bytes are hashed; not 0 */
+    uint64_t witness_hash; /* lv_fingerprint with seed 0 */
+
+    lv_str history_note;  /* a sentence for the report: which versions stay readable */
+    json_object *details; /* the format's own fields for the JSON report; may be NULL */
+} lv_table_state;
+
+enum {
+    LV_WITNESS_BYTES = 64 * 1024
+};
+
+typedef struct lv_sweep_totals {
+    int64_t files_to_delete, bytes_to_delete;
+    int64_t files_deleted;
+    int64_t directories_listed;
+    bool completed; /* every planned file is gone or was spared */
+} lv_sweep_totals;
+
+typedef struct lv_table lv_table;
+
+typedef struct lv_table_ops {
+    /* Reads the latest metadata, reports every reference, and fills in the state. Fails with
+     * LV_NOT_FOUND if a metadata file has vanished; the caller then starts afresh with a new marker.
+     * The policy must outlive the run. */
+    bool (*mark)(lv_table *table, const lv_policy *policy, lv_marker *marker, lv_error *err);
+    /* Reports the references of the last mark again, changing nothing. */
+    bool (*mark_again)(lv_table *table, lv_marker *marker, lv_error *err);
+
+    /* These two run for every listed object, in another thread while the table's own waits: no I/O. */
+    lv_name_rule (*judge_name)(const lv_table *table, int root, const lv_object *object);
+    void (*notice)(lv_table *table, int root, const lv_object *object, bool deletable); /* may be NULL */
+    /* The format's own checks on what it noticed, before the plan is sealed. May be NULL. */
+    bool (*check)(lv_table *table, lv_error *err);
+
+    /* Commits what must precede the deletes. After LV_CONFLICT the caller plans again from mark. */
+    bool (*begin_sweep)(lv_table *table, const lv_sweep_totals *totals, lv_error *err);
+    /* Safety rule 5. Reports every file that the table now needs and that neither the mark nor an earlier
+     * fence reported as needed; more does no harm. Fails if the table changed so that the plan is void. */
+    bool (*fence)(lv_table *table, lv_marker *marker, lv_error *err);
+    /* Follows every begin_sweep that succeeded, however the sweep ended. */
+    bool (*end_sweep)(lv_table *table, const lv_sweep_totals *totals, lv_error *err);
+
+    void (*destroy)(lv_table *table);
+} lv_table_ops;
+
+struct lv_table {
+    const lv_table_ops *ops;
+    const char *format; /* "delta" or "iceberg" */
+    lv_host *host;
+    lv_root *roots; /* the first is the table's location; none lies inside another; fixed once marked */
+    size_t root_count;
+    lv_table_state state;
+};
+
+/* Every number unset, every flag off. */
+lv_policy lv_policy_default(int64_t now_ms);
+void lv_table_destroy(lv_table **table);
+/* Fails with LV_REFUSED, and the holder's reason, while `properties` has lakevac.hold. */
+LV_MUST_USE bool lv_check_hold(json_object *properties, lv_error *err);
+
+typedef LV_ARRAY(int64_t) lv_versions;
+/* Appends the versions, or snapshot ids, in a value of lakevac.keep-versions. Fails with LV_REFUSED. */
+LV_MUST_USE bool lv_parse_kept_versions(lv_str value, lv_versions *versions, lv_error *err);

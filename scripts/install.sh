@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# Installs what ./dev lacks, on Debian or Ubuntu. System packages come from apt; everything else goes
+# under $TOOLS, where the tests look for it.
+
+TOOLS=${LAKEVAC_TEST_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/lakevac}
+VENV=$TOOLS/venv
+
+need_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "Not Debian or Ubuntu: install the equivalents of these yourself: $*" >&2
+        return
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+        "${missing[@]}" >/dev/null
+}
+
+need_build_tools() {
+    need_packages gcc libc6-dev cmake ninja-build pkg-config libzmq3-dev libmsgpack-dev libcurl4-openssl-dev \
+        libssl-dev libjson-c-dev libexpat1-dev libsnappy-dev libzstd-dev liblz4-dev zlib1g-dev libxxhash-dev \
+        libsqlite3-dev libpq-dev libcmocka-dev
+}
+
+# need_venv DIRECTORY REQUIREMENTS_FILE
+need_venv() {
+    [[ -f $1/requirements.txt ]] && ! grep -qvxFf "$1/requirements.txt" "$2" && return
+    need_packages python3 python3-venv ca-certificates
+    echo "Installing the Python packages in $2" >&2
+    [[ -x $1/bin/pip ]] || python3 -m venv "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+    cp "$2" "$1/requirements.txt"
+}
+
+need_python() {
+    need_venv "$VENV" tests/requirements.txt
+}
+
+# need_conda NAME PACKAGE...: installs into $TOOLS/NAME. Tests that need it skip, visibly, if it is absent.
+need_conda() {
+    local installer
+    [[ -d $TOOLS/$1/bin ]] && return
+    installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+        echo "No micromamba, mamba or conda: going on without ${*:2}" >&2
+        return 0
+    }
+    echo "Installing ${*:2}" >&2
+    "$installer" create --quiet --yes --prefix "$TOOLS/$1" --override-channels -c conda-forge "${@:2}" >/dev/null ||
+        echo "Could not install ${*:2}: going on without it" >&2
+}
+
+need_test_tools() {
+    need_python
+    need_conda minio minio-server
+}
+
+need_long_test_tools() {
+    need_packages default-jre-headless
+}
+
+need_lint_tools() {
+    need_packages git clang-tidy shellcheck
+    need_python
+}

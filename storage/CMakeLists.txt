@@ -1,0 +1,2 @@
+pkg_check_modules(STORAGE_LIBS REQUIRED IMPORTED_TARGET libcurl libcrypto expat)
+lakevac_layer(storage core PkgConfig::STORAGE_LIBS Threads::Threads)

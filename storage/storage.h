@@ -1,0 +1,19 @@
+/* The way in to every store. One lv_storage serves one thread: it owns that thread's connections and
+ * credentials, which all the stores it opens share. It is cheap until a remote store is opened. */
+#pragma once
+
+#include "core/store.h"
+
+typedef struct lv_storage lv_storage;
+
+lv_storage *lv_storage_new(void);
+/* Destroy its stores first. */
+void lv_storage_destroy(lv_storage **storage);
+
+/* Opens a local path or a URL; `settings` is as for lv_host.open_store. It may block to probe the store,
+ * and requests in flight go on meanwhile. A URL that makes no sense fails with LV_USAGE. */
+lv_store *lv_storage_open(lv_storage *storage, lv_str url, lv_str settings, lv_error *err);
+
+/* Moves the requests of all its stores on. Returns when one is done, when `fd` (unless it is -1) can be
+ * read, or after `timeout_ms`. */
+void lv_storage_poll(lv_storage *storage, int fd, int timeout_ms);

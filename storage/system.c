@@ -1,0 +1,42 @@
+#include "storage/system.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <sys/random.h>
+#include <time.h>
+
+static int64_t clock_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t lv_wall_ms(void)
+{
+    return clock_ms(CLOCK_REALTIME);
+}
+
+int64_t lv_monotonic_ms(void)
+{
+    return clock_ms(CLOCK_BOOTTIME);
+}
+
+void lv_sleep_ms(int64_t ms)
+{
+    struct timespec left = {ms / 1000, ms % 1000 * 1000000};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+void lv_random_bytes(void *bytes, size_t size)
+{
+    for (char *out = bytes; size > 0;) {
+        ssize_t got = getrandom(out, size, 0);
+        assert(got > 0 || errno == EINTR);
+        if (got > 0) {
+            out += got;
+            size -= (size_t)got;
+        }
+    }
+}

@@ -1,0 +1,36 @@
+"""Cuts every test off from real clouds, and loads the fixtures in fixtures/."""
+
+import os
+import tempfile
+from pathlib import Path
+
+pytest_plugins = [
+    f"fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
+]
+
+CLOSED_PORT = "127.0.0.1:9"
+
+
+def isolate_environment():
+    """Drops the user's credentials, and points each metadata look-up at a closed loopback port."""
+    cloud = ("AWS_", "AZURE_", "GOOGLE_", "GCE_", "CLOUDSDK_", "IDENTITY_", "MSI_", "STORAGE_", "LAKEVAC_")
+    for name in list(os.environ):
+        if (name.startswith(cloud) and not name.startswith("LAKEVAC_TEST_")) or name.lower().endswith(
+            "_proxy"
+        ):
+            del os.environ[name]
+    nowhere = os.path.join(tempfile.gettempdir(), "lakevac-no-such-file")
+    os.environ.update(
+        AWS_EC2_METADATA_DISABLED="true",
+        AWS_EC2_METADATA_SERVICE_ENDPOINT=f"http://{CLOSED_PORT}",
+        AWS_METADATA_ENDPOINT=f"http://{CLOSED_PORT}",
+        AWS_CONFIG_FILE=nowhere,
+        AWS_SHARED_CREDENTIALS_FILE=nowhere,
+        AZURE_POD_IDENTITY_AUTHORITY_HOST=f"http://{CLOSED_PORT}",
+        CLOUDSDK_CONFIG=nowhere,
+        GCE_METADATA_HOST=CLOSED_PORT,
+        GCE_METADATA_IP=CLOSED_PORT,
+    )
+
+
+isolate_environment()
