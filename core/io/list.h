@@ -1,10 +1,9 @@
 /* Lists metadata from the coordinator itself, with many requests in flight. Data is listed by workers. */
 #pragma once
 
-#include "core/store.h"
+#include "core/io/lister.h"
 
-/* The object is borrowed. */
-typedef void (*lv_object_visitor)(void *context, const lv_object *object);
+LV_MUST_USE bool lv_list(lv_store *store, const lv_listing *listing, lv_error *err);
 
 /* Visits, in no particular order, the files directly in `directory` ("" or ending in '/'). An absent
  * directory is an empty one. */
