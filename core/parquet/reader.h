@@ -13,6 +13,10 @@ typedef struct lv_parquet lv_parquet;
 lv_parquet *lv_parquet_open(lv_store *store, lv_str path, int64_t size);
 void lv_parquet_destroy(lv_parquet **file);
 
+/* Both need only the footer. `name` is dotted. */
+LV_MUST_USE bool lv_parquet_count_rows(lv_parquet *file, int64_t *rows, lv_error *err);
+LV_MUST_USE bool lv_parquet_has_field(lv_parquet *file, const char *name, bool *has, lv_error *err);
+
 /* Some rows of one column. Each array has one element a row. */
 typedef struct lv_parquet_column {
     /* How many components of the column's dotted name are not null: for "add.path", 0 where the row is no
@@ -44,6 +48,7 @@ typedef bool (*lv_parquet_value_visitor)(void *context, size_t field, json_objec
 
 /* The whole way: each non-null value of the named top-level fields as JSON, shaped as a Delta commit
  * would spell it: structs and maps as objects, lists as arrays, null members of structs left out. Rows
- * where a field is null cost next to nothing. A field that the file lacks has no values. */
+ * where a field is null cost next to nothing. A field that the file lacks has no values.
+ * Each field's values come in the order of their rows, but the fields take turns by row group. */
 LV_MUST_USE bool lv_parquet_read_values(lv_parquet *file, const char *const *names, size_t count,
                                         lv_parquet_value_visitor visit, void *context, lv_error *err);
