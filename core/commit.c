@@ -1,10 +1,6 @@
 #include "core/commit.h"
 
-enum {
-    CREATE_ATTEMPTS = 8,
-    FIRST_WAIT_MS = 10,
-    LONGEST_WAIT_MS = 2000
-};
+enum { CREATE_ATTEMPTS = 8, FIRST_WAIT_MS = 10, LONGEST_WAIT_MS = 2000 };
 
 void lv_commit_back_off(lv_host *host, int attempt)
 {

@@ -1,5 +1,7 @@
 #include "core/table.h"
 
+#include "core/base/fingerprint.h"
+
 lv_policy lv_policy_default(int64_t now_ms)
 {
     return (lv_policy){.now_ms = now_ms,
@@ -23,6 +25,29 @@ bool lv_check_hold(json_object *properties, lv_error *err)
         return true;
     lv_error_set(err, LV_REFUSED, "the table is on hold: %.*s", LV_STR_ARG(reason));
     return lv_error_advise(err, "To lift the hold: lakevac properties TABLE --unset " LV_PROPERTY_HOLD);
+}
+
+bool lv_read_witness(lv_store *store, lv_str path, int64_t *size, uint64_t *hash, lv_error *err)
+{
+    lv_request request = {.op = LV_OP_READ, .path = path, .length = LV_WITNESS_BYTES};
+    lv_store_submit(store, &request);
+    bool ok = lv_store_wait(store, &request, err);
+    *size = (int64_t)request.data.size;
+    *hash = lv_fingerprint(lv_buf_str(&request.data), 0);
+    lv_request_release(store, &request);
+    return ok;
+}
+
+bool lv_check_witness(lv_store *store, const lv_table_state *state, lv_error *err)
+{
+    int64_t size;
+    uint64_t hash;
+    bool found = lv_read_witness(store, state->witness_path, &size, &hash, err);
+    if (found ? hash == state->witness_hash : err->code != LV_NOT_FOUND)
+        return found;
+    lv_error_set(err, LV_REFUSED, "%.*s/%.*s has %s during the run: the table may have been replaced",
+                 LV_STR_ARG(store->url), LV_STR_ARG(state->witness_path), found ? "changed" : "vanished");
+    return lv_error_advise(err, "The plan was made for the table as it was. Run again.");
 }
 
 bool lv_parse_kept_versions(lv_str value, lv_versions *versions, lv_error *err)

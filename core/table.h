@@ -37,9 +37,11 @@ typedef enum lv_need {
     LV_NEED_LIVE,     /* by the current version */
 } lv_need;
 
-enum {
-    LV_OUTSIDE = -1
-};
+enum { LV_OUTSIDE = -1 };
+
+#define LV_ROLE_DATA "data file"
+#define LV_ROLE_CHANGE_DATA "change data file"
+#define LV_ROLE_DELETION_VECTOR "deletion vector"
 
 /* One mention of a file in the metadata. A file may be mentioned any number of times. */
 typedef struct lv_reference {
@@ -48,7 +50,8 @@ typedef struct lv_reference {
     lv_need need;
     bool must_exist; /* a full listing that lacks it is refused */
     int64_t removed_ms;
-    int64_t size; /* 0 if not recorded */
+    int64_t size;   /* 0 if not recorded */
+    bool collected; /* an earlier run has dealt with it, so a run without a listing need not try again */
 
     /* Evidence, for people. */
     const char *role; /* "data file", "deletion vector", "manifest" */
@@ -95,15 +98,14 @@ typedef struct lv_table_state {
     json_object *details; /* the format's own fields for the JSON report; may be NULL */
 } lv_table_state;
 
-enum {
-    LV_WITNESS_BYTES = 64 * 1024
-};
+enum { LV_WITNESS_BYTES = 64 * 1024 };
 
 typedef struct lv_sweep_totals {
     int64_t files_to_delete, bytes_to_delete;
     int64_t files_deleted;
     int64_t directories_listed;
-    bool completed; /* every planned file is gone or was spared */
+    bool completed;  /* every planned file is gone or was spared */
+    bool exhaustive; /* and no removed file was left out of the plan, by a prefix or an inventory */
 } lv_sweep_totals;
 
 typedef struct lv_table lv_table;
@@ -119,6 +121,9 @@ typedef struct lv_table_ops {
     /* These two run for every listed object, in another thread while the table's own waits: no I/O. */
     lv_name_rule (*judge_name)(const lv_table *table, int root, const lv_object *object);
     void (*notice)(lv_table *table, int root, const lv_object *object, bool deletable); /* may be NULL */
+    /* A retained file that a full listing lacks, for the note on which versions stay readable. May be NULL.
+     */
+    void (*note_absent)(lv_table *table, const lv_reference *reference);
     /* The format's own checks on what it noticed, before the plan is sealed. May be NULL. */
     bool (*check)(lv_table *table, lv_error *err);
 
@@ -147,6 +152,11 @@ lv_policy lv_policy_default(int64_t now_ms);
 void lv_table_destroy(lv_table **table);
 /* Fails with LV_REFUSED, and the holder's reason, while `properties` has lakevac.hold. */
 LV_MUST_USE bool lv_check_hold(json_object *properties, lv_error *err);
+
+/* Measures and hashes the first LV_WITNESS_BYTES of a file. */
+LV_MUST_USE bool lv_read_witness(lv_store *store, lv_str path, int64_t *size, uint64_t *hash, lv_error *err);
+/* Fails with LV_REFUSED if the state's witness is gone or differs: the table is no longer the one marked. */
+LV_MUST_USE bool lv_check_witness(lv_store *store, const lv_table_state *state, lv_error *err);
 
 typedef LV_ARRAY(int64_t) lv_versions;
 /* Appends the versions, or snapshot ids, in a value of lakevac.keep-versions. Fails with LV_REFUSED. */

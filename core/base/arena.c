@@ -4,10 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-    FIRST_BLOCK_WORDS = 128,
-    LARGEST_BLOCK_WORDS = 32 * 1024
-};
+enum { FIRST_BLOCK_WORDS = 128, LARGEST_BLOCK_WORDS = 32 * 1024 };
 
 struct lv_arena_block {
     struct lv_arena_block *older;

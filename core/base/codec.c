@@ -8,11 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum {
-    ZLIB_RAW = -MAX_WBITS,
-    ZLIB_GZIP = MAX_WBITS + 16,
-    ZLIB_DETECT = MAX_WBITS + 32
-};
+enum { ZLIB_RAW = -MAX_WBITS, ZLIB_GZIP = MAX_WBITS + 16, ZLIB_DETECT = MAX_WBITS + 32 };
 
 typedef enum outcome {
     DECODED,

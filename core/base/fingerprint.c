@@ -7,9 +7,7 @@
 #include <xxhash.h>
 
 /* Shards grow one at a time, so that growing never holds two copies of the whole set. */
-enum {
-    SHARDS = 64
-};
+enum { SHARDS = 64 };
 
 struct lv_fingerprint_shard {
     lv_wide_fingerprint *slots; /* zero marks a free one */

@@ -6,9 +6,7 @@
 
 #include <json.h>
 
-enum {
-    LV_JSON_MAX_DEPTH = 256
-};
+enum { LV_JSON_MAX_DEPTH = 256 };
 
 /* Exactly one value. Fails with LV_REFUSED. The caller owns *value, which is NULL for `null`. */
 LV_MUST_USE bool lv_json_parse(lv_str text, json_object **value, lv_error *err);

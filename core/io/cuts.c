@@ -1,17 +1,7 @@
 #include "core/io/cuts.h"
 
-enum {
-    DIGIT = 1,
-    LOWER_HEX = 2,
-    LOWER = 4,
-    UPPER_HEX = 8,
-    UPPER = 16,
-    OTHER = 32
-};
-enum {
-    POSITIONS_AFTER = 16,
-    DIGITS_AFTER = 6
-};
+enum { DIGIT = 1, LOWER_HEX = 2, LOWER = 4, UPPER_HEX = 8, UPPER = 16, OTHER = 32 };
+enum { POSITIONS_AFTER = 16, DIGITS_AFTER = 6 };
 
 #define DIGITS "0123456789"
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -111,9 +101,7 @@ static size_t choose_after(const survey *found, const char **alphabets, uint64_t
 
 bool lv_key_scale_from_page(lv_key_scale *scale, lv_str page)
 {
-    enum {
-        BEFORE = LV_CUT_POSITIONS - POSITIONS_AFTER
-    };
+    enum { BEFORE = LV_CUT_POSITIONS - POSITIONS_AFTER };
     survey found = survey_page(page);
     const char *alphabets[LV_CUT_POSITIONS] = {0};
     *scale = (lv_key_scale){.last = found.last, .start = found.fork, .limit = 1};

@@ -3,9 +3,7 @@
 
 #include "core/object.h"
 
-enum {
-    LV_CUT_POSITIONS = 48
-};
+enum { LV_CUT_POSITIONS = 48 };
 
 /* Keys read as numbers, each position in the alphabet that the page suggests for it. A wrong guess costs
  * requests, never coverage: cuts only divide a range. */

@@ -1,9 +1,6 @@
 #include "core/io/fetch.h"
 
-enum {
-    BYTES_AHEAD = 16 << 20,
-    UNKNOWN_SIZE = 64 << 10
-};
+enum { BYTES_AHEAD = 16 << 20, UNKNOWN_SIZE = 64 << 10 };
 
 typedef struct slot {
     lv_store *store;

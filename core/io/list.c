@@ -1,8 +1,6 @@
 #include "core/io/list.h"
 
-enum {
-    SLOTS = 64
-};
+enum { SLOTS = 64 };
 
 typedef struct slot {
     lv_range *range; /* NULL while free */

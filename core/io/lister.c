@@ -6,12 +6,7 @@
 #include "core/io/cuts.h"
 
 /* A range wastes half a page at its end, so large listings use ranges of several pages. */
-enum {
-    PAGES_PER_RANGE = 4,
-    SHORT_RANGES = 256,
-    MOST_RANGES = 4096,
-    SPLIT_GROWTH = 4
-};
+enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 4 };
 
 struct lv_range {
     lv_range *previous, *next; /* among all that are unfinished */
@@ -161,10 +156,14 @@ lv_lister *lv_lister_new(lv_store_traits traits, const lv_listing *listing)
         samples[i] = lv_arena_copy(&lister->arena, listing->samples[i]);
     qsort_r(samples, listing->sample_count, sizeof *samples, compare_samples, lister);
     lister->listing.samples = samples;
-    if (traits.start_key)
-        cut_at_samples(lister, add_range(lister, listing->prefix));
-    else
+    if (traits.start_key) {
+        lv_range *whole = add_range(lister, listing->prefix);
+        lv_buf_set(&whole->after, listing->after);
+        lv_buf_set(&whole->until, listing->until);
+        cut_at_samples(lister, whole);
+    } else {
         add_group(lister, listing->prefix, false);
+    }
     return lister;
 }
 

@@ -10,7 +10,8 @@ typedef void (*lv_object_visitor)(void *context, const lv_object *object);
 
 typedef struct lv_listing {
     lv_str prefix;
-    bool one_level; /* nothing below the prefix's own directory */
+    lv_str after, until; /* hints: keys outside (after, until] may be left out; empty is unbounded */
+    bool one_level;      /* nothing below the prefix's own directory */
     bool versions, thaw_state;
     const lv_str *samples; /* paths drawn evenly from the files expected; copied */
     size_t sample_count;

@@ -5,9 +5,7 @@
 
 #include <sys/stat.h>
 
-enum {
-    LV_LOCAL_PAGE = 8192
-};
+enum { LV_LOCAL_PAGE = 8192 };
 
 typedef struct lv_local_root {
     int fd;

@@ -6,14 +6,7 @@
 
 #include <inttypes.h>
 
-typedef enum shape {
-    FLAT,
-    PARTITIONED,
-    SEQUENTIAL,
-    RANDOM_PREFIX,
-    ODD,
-    SHAPES
-} shape;
+typedef enum shape { FLAT, PARTITIONED, SEQUENTIAL, RANDOM_PREFIX, ODD, SHAPES } shape;
 
 static void add_name(lv_buf *name, shape kind, size_t index, uint64_t *seed)
 {
@@ -57,9 +50,7 @@ static void visit_once(void *seen, const lv_object *object)
 /* Lists in rounds, as if every request took the same time, and returns how many rounds it took. */
 static size_t list_in_rounds(memory_store *store, size_t sample_every)
 {
-    enum {
-        SLOTS = 64
-    };
+    enum { SLOTS = 64 };
     LV_ARRAY(lv_str) samples = {0};
     for (size_t i = 0; sample_every && i < store->files.count; i += sample_every)
         LV_PUSH(samples, store->files.items[i].path);
@@ -113,10 +104,7 @@ TEST(every_key_is_visited_once_on_every_kind_of_store)
 
 TEST(keys_that_no_sample_foretold_are_listed_in_parallel)
 {
-    enum {
-        FILES = 20000,
-        PAGE = 50
-    };
+    enum { FILES = 20000, PAGE = 50 };
     for (shape kind = FLAT; kind < ODD; kind++) {
         uint64_t seed = kind;
         memory_store *store = memory_store_new("s3://b/t");

@@ -1,0 +1,136 @@
+#include "core/delta/commit.h"
+
+#include "core/commit.h"
+#include "core/delta/read.h"
+#include "core/delta/replay.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MOST_ATTEMPTS = 100 };
+
+void lv_delta_set_metric(json_object *metrics, const char *name, int64_t value)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRId64, value);
+    lv_json_set_cstr(metrics, name, digits);
+}
+
+void lv_delta_add_action(lv_buf *actions, const char *name, json_object *body)
+{
+    lv_buf_printf(actions, "{\"%s\":", name);
+    lv_buf_add(actions, lv_json_text(body));
+    lv_buf_add(actions, LV_STR("}\n"));
+}
+
+static bool has_in_commit_timestamps(const lv_delta_snapshot *snapshot)
+{
+    return lv_delta_has_feature(snapshot->protocol, "inCommitTimestamp") &&
+           lv_delta_property_is_true(snapshot->metadata, "delta.enableInCommitTimestamps");
+}
+
+static bool note_timestamp(void *context, const lv_delta_action *action, lv_error *err)
+{
+    (void)err;
+    if (lv_str_is(action->name, "commitInfo"))
+        *(int64_t *)context = lv_json_get_int(action->body, "inCommitTimestamp", action->written_ms);
+    return true;
+}
+
+/* In-commit timestamps must rise strictly, whatever the clocks of the writers say. */
+static bool choose_timestamp(lv_delta_table *table, int64_t *timestamp, lv_error *err)
+{
+    *timestamp = table->base.host->now_ms(table->base.host);
+    if (!has_in_commit_timestamps(&table->head))
+        return true;
+    int64_t previous = 0, version = table->head.version;
+    if (!lv_delta_read_commits(table->root.store, &table->log, version, version,
+                               &(lv_delta_visitor){note_timestamp, &previous, false}, err))
+        return lv_error_wrap(err, "reading the previous commit's timestamp");
+    *timestamp = LV_MAX(*timestamp, LV_MIN(previous, INT64_MAX - 1) + 1);
+    return true;
+}
+
+static void add_user_meta(json_object *info, json_object *meta)
+{
+    if (!meta || json_object_object_length(meta) == 0)
+        return;
+    /* Spark's history shows only userMetadata, and delta-rs's shows each key. Keys that Spark would parse
+     * as something else are left to userMetadata. */
+    static const char *const reserved[] = {"version",         "job", "notebook", "tags", "inCommitTimestamp",
+                                           "operationMetrics"};
+    lv_json_set_str(info, "userMetadata", lv_json_text(meta));
+    json_object_object_foreach(meta, key, value)
+    {
+        bool taken = lv_json_get(info, key) != NULL;
+        for (size_t i = 0; i < LV_COUNT(reserved); i++)
+            taken = taken || strcmp(key, reserved[i]) == 0;
+        if (!taken)
+            lv_json_set(info, key, json_object_get(value));
+    }
+}
+
+static json_object *new_commit_info(lv_delta_table *table, const lv_delta_commit *commit, int64_t timestamp)
+{
+    uint8_t random[16];
+    table->base.host->random(table->base.host, random, sizeof random);
+    json_object *info = lv_json_new_object();
+    if (has_in_commit_timestamps(&table->head))
+        lv_json_set_int(info, "inCommitTimestamp", timestamp);
+    lv_json_set_int(info, "timestamp", timestamp);
+    lv_json_set_cstr(info, "operation", commit->operation);
+    lv_json_set(info, "operationParameters",
+                commit->parameters ? json_object_get(commit->parameters) : lv_json_new_object());
+    lv_json_set_int(info, "readVersion", table->head.version);
+    lv_json_set_cstr(info, "isolationLevel", commit->actions.size ? "Serializable" : "SnapshotIsolation");
+    lv_json_set_bool(info, "isBlindAppend", commit->actions.size == 0);
+    if (commit->metrics)
+        lv_json_set(info, "operationMetrics", json_object_get(commit->metrics));
+    if (lv_delta_has_feature(table->head.protocol, "rowTracking")) {
+        json_object *tags = lv_json_new_object();
+        lv_json_set_cstr(tags, "delta.rowTracking.preserved", "true");
+        lv_json_set(info, "tags", tags);
+    }
+    lv_json_set_cstr(info, "engineInfo", "lakevac/" LAKEVAC_VERSION);
+    lv_json_set_cstr(info, "txnId", lv_text_random_uuid(random).text);
+    add_user_meta(info, commit->meta);
+    return info;
+}
+
+static bool try_commit(lv_delta_table *table, const lv_delta_commit *commit, lv_error *err)
+{
+    int64_t timestamp;
+    if (!lv_delta_check_protocol(table->head.protocol, true, err) ||
+        !choose_timestamp(table, &timestamp, err))
+        return false;
+    lv_buf text = {0};
+    json_object *info = new_commit_info(table, commit, timestamp);
+    lv_delta_add_action(&text, "commitInfo", info);
+    json_object_put(info);
+    lv_buf_add(&text, commit->actions);
+    lv_text path = lv_delta_commit_path(table->head.version + 1);
+    bool ok =
+        lv_commit_create(table->base.host, table->root.store, lv_str_of(path.text), lv_buf_str(&text), err);
+    lv_buf_release(&text);
+    return ok && lv_delta_snapshot_apply(&table->head, commit->actions, err);
+}
+
+bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit, lv_error *err)
+{
+    int64_t read_version = table->head.version;
+    for (int attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+        /* Catching up first also keeps us from filling a hole that log clean-up has made behind others. */
+        if (!lv_delta_catch_up(table, &table->head, attempt == 1, NULL, err))
+            return false;
+        if (commit->actions.size && table->head.version != read_version)
+            return lv_fail(err, LV_CONFLICT, "another writer committed version %" PRId64 " meanwhile",
+                           read_version + 1);
+        if (try_commit(table, commit, err))
+            return true;
+        if (err->code != LV_CONFLICT)
+            return false;
+        lv_commit_back_off(table->base.host, attempt / 4);
+    }
+    return lv_fail(err, LV_FAILED, "other writers won %d attempts in a row to commit %s", MOST_ATTEMPTS,
+                   commit->operation);
+}

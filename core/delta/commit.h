@@ -1,0 +1,22 @@
+/* Writes commits. */
+#pragma once
+
+#include "core/delta/delta.h"
+
+/* The objects are borrowed, and each may be NULL. */
+typedef struct lv_delta_commit {
+    const char *operation;
+    json_object *parameters, *metrics;
+    json_object *meta; /* the user's own strings */
+    lv_str actions;    /* all but the commitInfo, each line ending in a newline */
+} lv_delta_commit;
+
+/* Commits the version after table->head, which must be loaded, and moves the head to it. A commit with no
+ * actions follows whatever others have committed. One with actions fails with LV_CONFLICT instead, having
+ * moved the head to the newest version; see core/commit.h for the other outcomes. */
+LV_MUST_USE bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit, lv_error *err);
+
+/* Metrics are strings of digits, as Spark writes them. */
+void lv_delta_set_metric(json_object *metrics, const char *name, int64_t value);
+/* Appends the line {"name":body}. */
+void lv_delta_add_action(lv_buf *actions, const char *name, json_object *body);

@@ -1,0 +1,63 @@
+#include "core/delta/delta.h"
+
+#include "core/delta/vacuum.h"
+
+void lv_delta_vacuum_destroy(lv_delta_vacuum **vacuum)
+{
+    if (!*vacuum)
+        return;
+    lv_delta_snapshot_release(&(*vacuum)->marked);
+    lv_delta_snapshot_release(&(*vacuum)->fenced);
+    lv_arena_release(&(*vacuum)->arena);
+    free(*vacuum);
+    *vacuum = NULL;
+}
+
+static void destroy(lv_table *base)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    json_object_put(base->state.details);
+    lv_delta_vacuum_destroy(&table->vacuum);
+    lv_delta_snapshot_release(&table->head);
+    lv_delta_log_release(&table->log);
+    lv_delta_resolver_release(&table->resolver);
+    lv_store_destroy(&table->root.store);
+    free(table);
+}
+
+static const lv_table_ops ops = {
+    .mark = lv_delta_mark,
+    .mark_again = lv_delta_mark_again,
+    .judge_name = lv_delta_judge_name,
+    .note_absent = lv_delta_note_absent,
+    .check = lv_delta_describe_history,
+    .begin_sweep = lv_delta_begin_sweep,
+    .fence = lv_delta_fence,
+    .end_sweep = lv_delta_end_sweep,
+    .destroy = destroy,
+};
+
+lv_delta_table *lv_delta_of(lv_table *table)
+{
+    return table->ops == &ops ? (lv_delta_table *)table : NULL;
+}
+
+lv_table *lv_delta_open(lv_host *host, lv_store *store, const lv_prefix_map *maps, size_t map_count,
+                        lv_error *err)
+{
+    lv_delta_log log = {0};
+    if (!lv_delta_log_list(&log, store, err) ||
+        (log.latest < 0 &&
+         !lv_fail(err, LV_NOT_FOUND, "%.*s has no commit in " LV_DELTA_LOG, LV_STR_ARG(store->url)))) {
+        lv_delta_log_release(&log);
+        return NULL;
+    }
+    lv_delta_table *table = LV_NEW(lv_delta_table);
+    *table = (lv_delta_table){
+        .base = {.ops = &ops, .format = "delta", .host = host, .roots = &table->root, .root_count = 1},
+        .root = {.store = store},
+        .resolver = {.root = store->url, .maps = maps, .map_count = map_count},
+        .log = log,
+    };
+    return &table->base;
+}

@@ -1,0 +1,313 @@
+/* Works out which files a Delta table needs. */
+#include "core/delta/vacuum.h"
+
+#include "core/delta/read.h"
+#include "core/delta/replay.h"
+
+#include <inttypes.h>
+
+typedef struct marking {
+    lv_delta_table *table;
+    lv_marker *marker;
+    bool before_checkpoint; /* only removals still matter */
+    lv_delta_commit_times current;
+    LV_ARRAY(lv_delta_commit_times) commits; /* newest first */
+    int64_t shortest_retention_ms;           /* that any version had */
+} marking;
+
+static const lv_delta_commit_times no_times = {.oldest_removal_ms = INT64_MAX, .newest_ms = INT64_MIN};
+
+static void report_path(const lv_delta_path *path, lv_reference reference, lv_marker *marker)
+{
+    reference.root = path->inside ? 0 : LV_OUTSIDE;
+    reference.path = path->path;
+    marker->mark(marker, &reference);
+    if (path->literal.size) {
+        reference.root = 0;
+        reference.path = path->literal;
+        reference.must_exist = false;
+        marker->mark(marker, &reference);
+    }
+}
+
+bool lv_delta_report(lv_delta_table *table, const lv_delta_action *action, lv_reference reference,
+                     lv_marker *marker, lv_error *err)
+{
+    lv_delta_path path;
+    if (!lv_delta_resolve(&table->resolver, action->path, &path, err))
+        return false;
+    reference.size = action->size;
+    reference.role = action->kind == LV_DELTA_CDC ? LV_ROLE_CHANGE_DATA : LV_ROLE_DATA;
+    report_path(&path, reference, marker);
+    if (!lv_delta_resolve_vector(&table->resolver, &action->vector, &path, err))
+        return false;
+    reference.size = 0;
+    reference.role = LV_ROLE_DELETION_VECTOR;
+    if (path.path.size)
+        report_path(&path, reference, marker);
+    return true;
+}
+
+static void note_other(marking *self, const lv_delta_action *action)
+{
+    int64_t retention_ms;
+    lv_error ignored;
+    if (lv_str_is(action->name, "commitInfo"))
+        self->current.newest_ms =
+            LV_MAX(self->current.newest_ms, lv_json_get_int(action->body, "timestamp", 0));
+    else if (lv_str_is(action->name, "metaData") &&
+             lv_delta_file_retention(action->body, &retention_ms, &ignored))
+        self->shortest_retention_ms = LV_MIN(self->shortest_retention_ms, retention_ms);
+}
+
+/* A checkpoint's tombstones repeat those of commits, unless the last run found those commits gone. */
+static bool is_collected(const lv_delta_table *table, const lv_delta_action *action)
+{
+    int64_t recorded = table->vacuum->recorded_through;
+    if (!action->in_checkpoint)
+        return action->version <= recorded;
+    return recorded < 0 || lv_delta_log_commit(&table->log, recorded);
+}
+
+static bool mark_removal(marking *self, const lv_delta_action *action, lv_error *err)
+{
+    /* Change data belongs to no version: it is needed for as long as its commit is inside the window. */
+    int64_t removed_ms = action->kind == LV_DELTA_CDC ? action->written_ms : action->deletion_ms;
+    if (!action->in_checkpoint && action->kind == LV_DELTA_REMOVE) {
+        self->current.oldest_removal_ms = LV_MIN(self->current.oldest_removal_ms, removed_ms);
+        self->current.newest_ms = LV_MAX(self->current.newest_ms, removed_ms);
+    }
+    lv_reference reference = {
+        .need = LV_NEED_REMOVED,
+        .removed_ms = removed_ms,
+        .version = action->in_checkpoint ? LV_UNSET : action->version,
+        .collected = is_collected(self->table, action),
+    };
+    return lv_delta_report(self->table, action, reference, self->marker, err);
+}
+
+static bool mark_action(void *context, const lv_delta_action *action, lv_error *err)
+{
+    marking *self = context;
+    switch (action->kind) {
+    case LV_DELTA_ADD: {
+        lv_reference live = {.need = LV_NEED_LIVE, .must_exist = true};
+        live.version = action->in_checkpoint ? LV_UNSET : action->version;
+        return action->superseded || self->before_checkpoint ||
+               lv_delta_report(self->table, action, live, self->marker, err);
+    }
+    case LV_DELTA_REMOVE:
+    case LV_DELTA_CDC:
+        return mark_removal(self, action, err);
+    case LV_DELTA_OTHER:
+        note_other(self, action);
+        break;
+    case LV_DELTA_COMMIT_END:
+        self->current.version = action->version;
+        self->current.newest_ms = LV_MAX(self->current.newest_ms, action->written_ms);
+        LV_PUSH(self->commits, self->current);
+        self->current = no_times;
+        break;
+    }
+    return true;
+}
+
+/* Reads whichever of the commits from `newest` down to `oldest` exist. */
+static bool read_earlier_commits(marking *self, int64_t newest, int64_t oldest, lv_error *err)
+{
+    const lv_delta_log *log = &self->table->log;
+    lv_delta_visitor visitor = {mark_action, self, false};
+    self->before_checkpoint = true;
+    for (size_t i = log->commits.count; i-- > 0 && log->commits.items[i].version >= oldest;) {
+        int64_t first = log->commits.items[i].version;
+        if (first > newest)
+            continue;
+        int64_t last = LV_MAX(oldest, lv_delta_log_run_start(log, first));
+        if (!lv_delta_read_commits(self->table->root.store, log, first, last, &visitor, err))
+            return false;
+        newest = last - 1;
+    }
+    return true;
+}
+
+static int64_t first_unread_commit(const lv_delta_table *table)
+{
+    const lv_delta_checkpoint *checkpoint =
+        lv_delta_log_checkpoint_at_or_below(&table->log, table->log.latest);
+    return checkpoint ? checkpoint->version : -1;
+}
+
+/* Whether the commits read so far run without a gap from the latest to one before the cutoff, or to 0. */
+static bool reaches_cutoff(const marking *self)
+{
+    int64_t expected = self->table->log.latest;
+    for (size_t i = 0; i < self->commits.count && self->commits.items[i].version == expected; i++, expected--)
+        if (self->commits.items[i].newest_ms < self->table->base.state.cutoff_ms)
+            return true;
+    return expected < 0;
+}
+
+/* Safety rule 7. File times say where to start, but copies and restores change them, so the commits' own
+ * times decide where to stop. */
+static bool read_back_to_cutoff(marking *self, lv_error *err)
+{
+    lv_delta_table *table = self->table;
+    lv_delta_vacuum *vacuum = table->vacuum;
+    const lv_delta_log *log = &table->log;
+    int64_t next = first_unread_commit(table), oldest = next + 1;
+    for (size_t i = log->commits.count; i-- > 0;)
+        if (log->commits.items[i].modified_ms >= table->base.state.cutoff_ms)
+            oldest = LV_MIN(oldest, log->commits.items[i].version);
+    if (!vacuum->policy->orphans)
+        oldest = LV_MIN(oldest, vacuum->recorded_through + 1);
+    int64_t floor = log->commits.count ? log->commits.items[0].version : next + 1;
+    for (int64_t extra = 1; next >= floor && (oldest <= next || !reaches_cutoff(self)); extra *= 2) {
+        oldest = LV_MAX(oldest - extra, floor);
+        if (!read_earlier_commits(self, next, oldest, err))
+            return false;
+        next = oldest - 1;
+    }
+    vacuum->oldest_commit_read = next + 1;
+    table->base.state.only_known_removals =
+        !reaches_cutoff(self) && table->base.state.retention_ms > self->shortest_retention_ms;
+    return true;
+}
+
+static void summarise_commits(const marking *self)
+{
+    lv_delta_vacuum *vacuum = self->table->vacuum;
+    int64_t cutoff_ms = self->table->base.state.cutoff_ms;
+    /* What an unread commit removed may be gone, so its own version is the oldest that we can vouch for. */
+    vacuum->oldest_readable =
+        LV_MAX(lv_delta_log_earliest(&self->table->log), vacuum->oldest_commit_read - 1);
+    vacuum->expired_through = self->table->log.latest;
+    for (const lv_delta_commit_times *commit = self->commits.items;
+         commit < self->commits.items + self->commits.count; commit++) {
+        if (commit->oldest_removal_ms < cutoff_ms)
+            vacuum->oldest_readable = LV_MAX(vacuum->oldest_readable, commit->version);
+        if (commit->newest_ms >= cutoff_ms)
+            vacuum->expired_through = commit->version - 1;
+    }
+}
+
+typedef struct keeping {
+    marking *marking;
+    int64_t version;
+} keeping;
+
+static bool keep_action(void *context, const lv_delta_action *action, lv_error *err)
+{
+    const keeping *self = context;
+    lv_reference kept = {
+        .need = LV_NEED_HISTORY, .version = self->version, .origin = LV_STR(LV_PROPERTY_KEEP_VERSIONS)};
+    return action->kind != LV_DELTA_ADD || action->superseded ||
+           lv_delta_report(self->marking->table, action, kept, self->marking->marker, err);
+}
+
+static bool mark_kept_versions(marking *self, lv_error *err)
+{
+    lv_delta_vacuum *vacuum = self->table->vacuum;
+    lv_versions versions = {0};
+    bool ok = lv_parse_kept_versions(lv_delta_property(vacuum->marked.metadata, LV_PROPERTY_KEEP_VERSIONS),
+                                     &versions, err);
+    vacuum->has_kept_versions = versions.count > 0;
+    for (size_t i = 0; ok && i < versions.count; i++) {
+        keeping kept = {self, versions.items[i]};
+        ok = kept.version >= vacuum->marked.version ||
+             lv_delta_replay(self->table, kept.version, &(lv_delta_visitor){keep_action, &kept, false}, NULL,
+                             err);
+        if (!ok) {
+            lv_error_prefix(err, "reading version %" PRId64 ", which " LV_PROPERTY_KEEP_VERSIONS " keeps",
+                            kept.version);
+            lv_error_set_advice(err,
+                                "Restore that part of the log, or take the version out of the property.");
+        }
+    }
+    free(versions.items);
+    return ok;
+}
+
+static bool check_lite_is_possible(const lv_delta_table *table, lv_error *err)
+{
+    int64_t needed = table->vacuum->recorded_through + 1;
+    if (table->vacuum->policy->orphans || lv_delta_log_run_start(&table->log, table->log.latest) <= needed)
+        return true;
+    lv_error_set(err, LV_REFUSED,
+                 "a lite vacuum needs every commit since version %" PRId64 ", and the log no longer has them",
+                 needed);
+    return lv_error_advise(err, "Run one full vacuum (--mode full). Lite ones can then go on from there.");
+}
+
+static bool choose_witness(lv_delta_table *table, lv_error *err)
+{
+    const lv_delta_log *log = &table->log;
+    lv_text commit = lv_delta_commit_path(log->latest);
+    lv_str path = lv_delta_log_commit(log, log->latest)
+                      ? lv_str_of(commit.text)
+                      : lv_delta_log_checkpoint_at_or_below(log, log->latest)->files->path;
+    lv_table_state *state = &table->base.state;
+    state->witness_path = lv_arena_copy(&table->vacuum->arena, path);
+    return lv_read_witness(table->root.store, state->witness_path, &state->witness_size, &state->witness_hash,
+                           err);
+}
+
+static void fill_state(lv_delta_table *table)
+{
+    lv_delta_vacuum *vacuum = table->vacuum;
+    json_object *metadata = vacuum->marked.metadata;
+    table->base.state.id = lv_json_get_str(metadata, "id");
+    table->base.state.version = vacuum->marked.version;
+    table->base.state.properties = lv_json_get_object(metadata, "configuration");
+    vacuum->has_iceberg_metadata =
+        lv_delta_property(metadata, "delta.universalFormat.enabledFormats").size > 0;
+    lv_delta_snapshot_copy(&vacuum->fenced, &vacuum->marked);
+    lv_delta_snapshot_copy(&table->head, &vacuum->marked);
+}
+
+static bool explain(lv_error *err)
+{
+    if (err->advice[0] == '\0' && (err->code == LV_REFUSED || err->code == LV_NOT_FOUND))
+        lv_error_set_advice(err,
+                            "Without the whole log, live files would look unused. Restore it and run again.");
+    return false;
+}
+
+bool lv_delta_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    if (table->vacuum && !lv_delta_log_list(&table->log, table->root.store, err))
+        return false;
+    lv_delta_vacuum_destroy(&table->vacuum);
+    json_object_put(base->state.details);
+    base->state = (lv_table_state){0};
+    lv_delta_vacuum *vacuum = table->vacuum = LV_NEW(lv_delta_vacuum);
+    vacuum->policy = policy;
+    vacuum->recorded_through = policy->orphans ? -1 : lv_delta_read_vacuum_info(table->root.store);
+
+    marking self = {
+        .table = table, .marker = marker, .current = no_times, .shortest_retention_ms = INT64_MAX};
+    bool ok = lv_delta_replay(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
+                              &vacuum->marked, err) &&
+              lv_delta_check_protocol(vacuum->marked.protocol, true, err) &&
+              lv_delta_fix_cutoff(table, err) && check_lite_is_possible(table, err) &&
+              read_back_to_cutoff(&self, err) && mark_kept_versions(&self, err) && choose_witness(table, err);
+    if (ok) {
+        summarise_commits(&self);
+        fill_state(table);
+    }
+    free(self.commits.items);
+    return ok || explain(err);
+}
+
+bool lv_delta_mark_again(lv_table *base, lv_marker *marker, lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    marking self = {.table = table, .marker = marker};
+    bool ok =
+        lv_delta_replay(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false}, NULL,
+                        err) &&
+        read_earlier_commits(&self, first_unread_commit(table), table->vacuum->oldest_commit_read, err) &&
+        mark_kept_versions(&self, err);
+    free(self.commits.items);
+    return ok || explain(err);
+}

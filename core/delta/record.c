@@ -1,0 +1,86 @@
+/* What a vacuum leaves in the log: VACUUM START and END, and _last_vacuum_info, all as Spark has them. */
+#include "core/delta/vacuum.h"
+
+#include "core/delta/commit.h"
+
+#define VACUUM_INFO LV_DELTA_LOG "_last_vacuum_info"
+#define VACUUM_INFO_FIELD "latestCommitVersionOutsideOfRetentionWindow"
+
+int64_t lv_delta_read_vacuum_info(lv_store *store)
+{
+    lv_buf text = {0};
+    json_object *info = NULL;
+    lv_error ignored;
+    bool readable = lv_store_read(store, LV_STR(VACUUM_INFO), &text, &ignored) &&
+                    lv_json_parse(lv_buf_str(&text), &info, &ignored);
+    int64_t version = readable ? lv_json_get_int(info, VACUUM_INFO_FIELD, -1) : -1;
+    json_object_put(info);
+    lv_buf_release(&text);
+    return version >= 0 && version < INT64_MAX / 2 ? version : -1;
+}
+
+/* It only saves a later lite run some work, so failing to write it does not fail this one. */
+static void write_vacuum_info(lv_delta_table *table)
+{
+    const lv_delta_vacuum *vacuum = table->vacuum;
+    int64_t through = vacuum->expired_through;
+    if (through <= vacuum->recorded_through || vacuum->has_kept_versions)
+        return;
+    json_object *info = lv_json_new_object();
+    lv_json_set_int(info, VACUUM_INFO_FIELD, through);
+    lv_error err;
+    if (!lv_store_write(table->root.store, LV_STR(VACUUM_INFO), lv_json_text(info), &err))
+        lv_warn(table->base.host, "could not record where a lite vacuum may start: %s", err.message);
+    json_object_put(info);
+}
+
+static bool record(lv_delta_table *table, const char *operation, json_object *parameters,
+                   json_object *metrics, lv_error *err)
+{
+    lv_delta_commit commit = {.operation = operation,
+                              .parameters = parameters,
+                              .metrics = metrics,
+                              .meta = table->vacuum->policy->commit_meta};
+    bool ok = lv_delta_commit_write(table, &commit, err) || lv_error_wrap(err, "committing %s", operation);
+    json_object_put(parameters);
+    json_object_put(metrics);
+    return ok;
+}
+
+bool lv_delta_begin_sweep(lv_table *base, const lv_sweep_totals *totals, lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    const lv_policy *policy = table->vacuum->policy;
+    if (!policy->record)
+        return true;
+    /* Nothing of ours may land in a table that has taken this one's place. */
+    if (!lv_check_witness(table->root.store, &base->state, err))
+        return false;
+    json_object *parameters = lv_json_new_object(), *metrics = lv_json_new_object();
+    lv_json_set_bool(parameters, "retentionCheckEnabled", !policy->skip_retention_check);
+    lv_json_set_int(parameters, "defaultRetentionMillis", table->vacuum->table_retention_ms);
+    if (policy->retain_ms != LV_UNSET)
+        lv_json_set_int(parameters, "specifiedRetentionMillis", policy->retain_ms);
+    lv_delta_set_metric(metrics, "numFilesToDelete", totals->files_to_delete);
+    lv_delta_set_metric(metrics, "sizeOfDataToDelete", totals->bytes_to_delete);
+    table->vacuum->started = record(table, "VACUUM START", parameters, metrics, err);
+    if (!table->vacuum->started && err->code == LV_DENIED)
+        lv_error_set_advice(err, "Grant the right to write in _delta_log/, or pass --no-record.");
+    return table->vacuum->started;
+}
+
+bool lv_delta_end_sweep(lv_table *base, const lv_sweep_totals *totals, lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    if (totals->completed && totals->exhaustive)
+        write_vacuum_info(table);
+    if (!table->vacuum->started)
+        return true;
+    if (!totals->completed && !lv_check_witness(table->root.store, &base->state, err))
+        return false;
+    json_object *parameters = lv_json_new_object(), *metrics = lv_json_new_object();
+    lv_json_set_cstr(parameters, "status", totals->completed ? "COMPLETED" : "FAILED");
+    lv_delta_set_metric(metrics, "numDeletedFiles", totals->files_deleted);
+    lv_delta_set_metric(metrics, "numVacuumedDirectories", totals->directories_listed + 1);
+    return record(table, "VACUUM END", parameters, metrics, err);
+}

@@ -1,0 +1,174 @@
+#include "core/delta/replay.h"
+
+#include "core/delta/read.h"
+
+#include <inttypes.h>
+
+typedef struct replay {
+    lv_delta_table *table;
+    const lv_delta_visitor *visitor;
+    lv_delta_snapshot snapshot;
+    uint64_t seed;
+    lv_fingerprint_set decided;
+    /* Order within a commit means nothing, so its removes cancel adds only once it has ended. */
+    LV_ARRAY(lv_wide_fingerprint) removed_here;
+    int64_t live_files;
+    uint64_t live_bytes;
+    int64_t last_file_change;
+} replay;
+
+static bool reconcile_file(replay *self, lv_delta_action *action, lv_error *err)
+{
+    lv_wide_fingerprint key;
+    if (!lv_delta_file_key(&self->table->resolver, action, self->seed, &key, err))
+        return false;
+    if (action->kind == LV_DELTA_ADD && !action->in_checkpoint) {
+        action->superseded = !lv_fingerprint_set_add(&self->decided, key);
+    } else {
+        action->superseded = lv_fingerprint_set_has(&self->decided, key);
+        if (!action->in_checkpoint)
+            LV_PUSH(self->removed_here, key);
+    }
+    if (action->kind == LV_DELTA_ADD && !action->superseded) {
+        self->live_files++;
+        self->live_bytes += (uint64_t)action->size;
+    }
+    self->last_file_change = LV_MAX(self->last_file_change, action->version);
+    return true;
+}
+
+static bool reconcile_other(replay *self, lv_delta_action *action, lv_error *err)
+{
+    bool is_protocol = lv_str_is(action->name, "protocol"), is_transaction = lv_str_is(action->name, "txn");
+    if (is_protocol || lv_str_is(action->name, "metaData")) {
+        json_object **current = is_protocol ? &self->snapshot.protocol : &self->snapshot.metadata;
+        action->superseded = *current != NULL;
+        if (!action->superseded)
+            *current = json_object_get(action->body);
+        if (!json_object_is_type(action->body, json_type_object))
+            return lv_fail(err, LV_REFUSED, "the action '%.*s' is not an object", LV_STR_ARG(action->name));
+    } else if (is_transaction || lv_str_is(action->name, "domainMetadata")) {
+        lv_str owner = lv_json_get_str(action->body, is_transaction ? "appId" : "domain");
+        action->superseded = !lv_fingerprint_set_add(
+            &self->decided, lv_fingerprint_wide(owner, self->seed + 1 + is_transaction));
+    }
+    return true;
+}
+
+static bool reconcile(void *context, const lv_delta_action *logged, lv_error *err)
+{
+    replay *self = context;
+    lv_delta_action action = *logged;
+    if (action.kind == LV_DELTA_COMMIT_END) {
+        while (self->removed_here.count)
+            lv_fingerprint_set_add(&self->decided, self->removed_here.items[--self->removed_here.count]);
+    } else if (action.kind == LV_DELTA_OTHER) {
+        if (!reconcile_other(self, &action, err))
+            return false;
+    } else if (self->visitor && action.kind != LV_DELTA_CDC && !reconcile_file(self, &action, err)) {
+        return false;
+    }
+    return !self->visitor || self->visitor->visit(self->visitor->context, &action, err);
+}
+
+static bool has_enough(const replay *self)
+{
+    return !self->visitor && self->snapshot.protocol && self->snapshot.metadata;
+}
+
+static bool read_log(replay *self, lv_error *err)
+{
+    lv_store *store = self->table->root.store;
+    const lv_delta_log *log = &self->table->log;
+    int64_t next = self->snapshot.version;
+    const lv_delta_checkpoint *checkpoint = lv_delta_log_checkpoint_at_or_below(log, next);
+    int64_t oldest = checkpoint ? checkpoint->version + 1 : 0, run_start = lv_delta_log_run_start(log, next);
+    /* Not "refused" yet: a listing made while a writer commits can show a gap that a second one does not. */
+    if (run_start > oldest)
+        return lv_fail(err, LV_NOT_FOUND, "%.*s/%s is missing, and no later checkpoint stands in for it",
+                       LV_STR_ARG(store->url), lv_delta_commit_path(run_start - 1).text);
+
+    lv_delta_visitor visitor = {reconcile, self, self->visitor && self->visitor->whole};
+    for (int64_t batch = self->visitor ? next + 1 : 16; next >= oldest && !has_enough(self); batch *= 2) {
+        int64_t last = LV_MAX(oldest, next - batch + 1);
+        if (!lv_delta_read_commits(store, log, next, last, &visitor, err))
+            return false;
+        next = last - 1;
+    }
+    unsigned parts = LV_DELTA_TABLE_ACTIONS | (self->visitor ? LV_DELTA_FILE_ACTIONS : 0);
+    return !checkpoint || has_enough(self) ||
+           lv_delta_read_checkpoint(store, checkpoint, parts, &visitor, err);
+}
+
+static const lv_delta_log_file *find_checksum(const replay *self)
+{
+    const lv_delta_log *log = &self->table->log;
+    for (size_t i = log->others.count; i-- > 0 && log->others.items[i].version >= self->last_file_change;)
+        if (log->others.items[i].kind == LV_DELTA_CHECKSUM &&
+            log->others.items[i].version <= self->snapshot.version)
+            return &log->others.items[i];
+    return NULL;
+}
+
+/* The only thing that shows a commit cut at the end of a line. The file is optional, so one that cannot be
+ * read says nothing. */
+static bool compare_with_checksum(const replay *self, lv_error *err)
+{
+    enum { LARGEST_CHECKSUM = 16 << 20 };
+    const lv_delta_log_file *file = find_checksum(self);
+    lv_store *store = self->table->root.store;
+    lv_buf text = {0};
+    json_object *checksum = NULL;
+    lv_error ignored;
+    bool readable = file && file->size <= LARGEST_CHECKSUM &&
+                    lv_store_read(store, file->path, &text, &ignored) &&
+                    lv_json_parse(lv_buf_str(&text), &checksum, &ignored);
+    int64_t files = lv_json_get_int(checksum, "numFiles", self->live_files);
+    int64_t bytes = lv_json_get_int(checksum, "tableSizeBytes", (int64_t)self->live_bytes);
+    json_object_put(checksum);
+    lv_buf_release(&text);
+    if (!readable || (files == self->live_files && (uint64_t)bytes == self->live_bytes))
+        return true;
+    lv_error_set(err, LV_REFUSED,
+                 "%.*s/%.*s records %s of %" PRId64 " bytes, but the log adds up to %s of %" PRIu64,
+                 LV_STR_ARG(store->url), LV_STR_ARG(file->path), lv_text_amount(files, "file").text, bytes,
+                 lv_text_amount(self->live_files, "file").text, self->live_bytes);
+    return lv_error_advise(
+        err, "A commit or checkpoint may be damaged: restore it. If the checksum file is what is "
+             "wrong, remove that file.");
+}
+
+static bool check(const replay *self, lv_error *err)
+{
+    const lv_delta_snapshot *snapshot = &self->snapshot;
+    if (!snapshot->protocol || !snapshot->metadata)
+        return lv_fail(err, LV_REFUSED, "%.*s/" LV_DELTA_LOG " has no %s action up to version %" PRId64,
+                       LV_STR_ARG(self->table->root.store->url), snapshot->protocol ? "metaData" : "protocol",
+                       snapshot->version);
+    return lv_delta_check_protocol(snapshot->protocol, false, err) &&
+           (!self->visitor || compare_with_checksum(self, err));
+}
+
+bool lv_delta_replay(lv_delta_table *table, int64_t version, const lv_delta_visitor *visitor,
+                     lv_delta_snapshot *snapshot, lv_error *err)
+{
+    replay self = {.table = table, .visitor = visitor, .seed = lv_random_u64(table->base.host)};
+    self.snapshot.version = version;
+    bool ok = read_log(&self, err);
+    /* An unknown feature explains whatever else could not be read. */
+    lv_error unknown;
+    if (!ok && self.snapshot.protocol && !lv_delta_check_protocol(self.snapshot.protocol, false, &unknown))
+        *err = unknown;
+    ok = ok && check(&self, err);
+    if (ok && snapshot)
+        lv_delta_snapshot_copy(snapshot, &self.snapshot);
+    lv_delta_snapshot_release(&self.snapshot);
+    lv_fingerprint_set_release(&self.decided);
+    free(self.removed_here.items);
+    return ok;
+}
+
+bool lv_delta_load(lv_delta_table *table, lv_error *err)
+{
+    return lv_delta_replay(table, table->log.latest, NULL, &table->head, err);
+}
