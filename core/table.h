@@ -140,7 +140,8 @@ typedef struct lv_table_ops {
 
 struct lv_table {
     const lv_table_ops *ops;
-    const char *format; /* "delta" or "iceberg" */
+    const struct lv_history_ops *history; /* see core/history.h */
+    const char *format;                   /* "delta" or "iceberg" */
     lv_host *host;
     lv_root *roots; /* the first is the table's location; none lies inside another; fixed once marked */
     size_t root_count;

@@ -5,9 +5,7 @@
 #include "core/parquet/packed.h"
 #include "core/parquet/schema.h"
 
-enum {
-    LV_PQ_BATCH = 1024
-};
+enum { LV_PQ_BATCH = 1024 };
 
 /* Room for values: `texts` for byte arrays, and `numbers` for the rest. Floating-point values come as their
  * bits, and INT96 as microseconds since 1970. */

@@ -1,9 +1,6 @@
 #include "core/parquet/thrift.h"
 
-enum {
-    MAX_NESTING = 32,
-    LONG_LIST = 15
-};
+enum { MAX_NESTING = 32, LONG_LIST = 15 };
 
 lv_thrift lv_thrift_of(lv_str bytes)
 {
