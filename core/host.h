@@ -13,6 +13,8 @@ struct lv_host {
     /* `settings` is empty, or a JSON object of what a catalog vended for this location. The caller
      * destroys the store. */
     lv_store *(*open_store)(lv_host *host, lv_str url, lv_str settings, lv_error *err);
+    /* A descriptor of a new file with no name, or -1. Any thread may ask. */
+    int (*temporary_file)(lv_host *host, lv_error *err);
     /* One line for the user, with no "warning:" and no newline. */
     void (*warn)(lv_host *host, const char *message);
 };

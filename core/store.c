@@ -42,7 +42,12 @@ void lv_store_submit(lv_store *store, lv_request *request)
     request->data.size = request->next_token.size = request->failures.size = 0;
     request->modified_ms = 0;
     request->pending = NULL;
-    store->ops->submit(store, request);
+    if (store->stop && *store->stop) {
+        lv_error_set(&request->error, LV_STOPPED, "stopped while reading %.*s", LV_STR_ARG(store->url));
+        request->done = true;
+    } else {
+        store->ops->submit(store, request);
+    }
 }
 
 bool lv_store_wait(lv_store *store, lv_request *request, lv_error *err)

@@ -6,6 +6,8 @@
 #include "core/base/error.h"
 #include "core/object.h"
 
+#include <stdatomic.h>
+
 /* The numbers travel between processes: add new ones at the end. */
 typedef enum lv_op {
     LV_OP_READ,  /* path, offset, length -> data (short only at the end of the object), modified_ms */
@@ -115,6 +117,8 @@ struct lv_store {
     lv_store_traits traits;
     /* How far the local clock is certainly ahead of the store's, by its latest reply; never negative. */
     int64_t clock_lead_ms;
+    /* May be NULL. While it points at true, new requests fail with LV_STOPPED. */
+    const atomic_bool *stop;
 };
 
 void lv_store_destroy(lv_store **store);

@@ -10,6 +10,9 @@
 #include <limits.h>
 #include <unistd.h>
 
+/* On a slow network disk a page ends early, so that the worker can still answer its coordinator. */
+enum { LONGEST_PAGE_MS = 1000 };
+
 void lv_local_pack(lv_buf *out, int directory_fd, const char *name, lv_str path, const struct stat *status)
 {
     char target[PATH_MAX];
@@ -33,13 +36,14 @@ static bool list_page(DIR *directory, lv_request *request)
     if (request->list.token.size && lv_str_to_int(request->list.token, &position))
         seekdir(directory, position);
     lv_buf path = {0};
-    int listed = 0;
+    int room = request->list.max_keys > 0 ? LV_MIN(request->list.max_keys, LV_LOCAL_PAGE) : LV_LOCAL_PAGE;
+    int64_t deadline = lv_monotonic_ms() + LONGEST_PAGE_MS;
     for (const struct dirent *entry; errno = 0, (entry = readdir(directory)) != NULL;
          position = entry->d_off) {
         lv_str name = lv_str_of(entry->d_name);
         if (lv_str_is(name, ".") || lv_str_is(name, ".."))
             continue;
-        if (listed++ == LV_LOCAL_PAGE) {
+        if (room-- == 0 || (room % 64 == 0 && request->data.size && lv_monotonic_ms() > deadline)) {
             lv_buf_printf(&request->next_token, "%" PRId64, position);
             break;
         }

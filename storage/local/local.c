@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { DELETE_BATCH = 1000 };
+enum { DELETE_BATCH = 256 };
 
 typedef struct local_store {
     lv_store base;

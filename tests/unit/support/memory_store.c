@@ -3,6 +3,7 @@
 #include "support/unit.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
 
 static size_t first_at_or_above(const memory_store *store, lv_str path)
 {
@@ -174,6 +175,12 @@ static void host_random(lv_host *host, void *bytes, size_t size)
         ((uint8_t *)bytes)[i] = (uint8_t)unit_random(&((test_host *)host)->seed);
 }
 
+static int host_temporary_file(lv_host *host, lv_error *err)
+{
+    (void)host, (void)err;
+    return memfd_create("spool", MFD_CLOEXEC);
+}
+
 static void host_warn(lv_host *base, const char *message)
 {
     test_host *host = (test_host *)base;
@@ -182,7 +189,10 @@ static void host_warn(lv_host *base, const char *message)
 
 test_host test_host_at(int64_t now_ms)
 {
-    return (test_host){
-        .base = {.now_ms = host_now, .sleep_ms = host_sleep, .random = host_random, .warn = host_warn},
-        .now_ms = now_ms};
+    return (test_host){.base = {.now_ms = host_now,
+                                .sleep_ms = host_sleep,
+                                .random = host_random,
+                                .temporary_file = host_temporary_file,
+                                .warn = host_warn},
+                       .now_ms = now_ms};
 }

@@ -1,0 +1,81 @@
+#include "core/plan/keep_set.h"
+
+#include <assert.h>
+
+/* Shards grow one at a time, so that growing never holds two copies of the whole set. */
+enum { SHARDS = 64 };
+
+#define LATEST_MS ((INT64_C(1) << 48) - 1)
+
+struct lv_keep_shard {
+    lv_keep_entry *slots;
+    size_t count, capacity;
+};
+
+void lv_keep_set_release(lv_keep_set *set)
+{
+    for (size_t i = 0; set->shards && i < SHARDS; i++)
+        free(set->shards[i].slots);
+    free(set->shards);
+    *set = (lv_keep_set){0};
+}
+
+/* The slot that holds the fingerprint, or the free one where it belongs. */
+static lv_keep_entry *probe(const struct lv_keep_shard *shard, uint64_t fingerprint)
+{
+    for (size_t i = (fingerprint >> 32) * shard->capacity >> 32;; i = i + 1 < shard->capacity ? i + 1 : 0)
+        if (!shard->slots[i].used || shard->slots[i].fingerprint == fingerprint)
+            return &shard->slots[i];
+}
+
+static void grow(struct lv_keep_shard *shard)
+{
+    struct lv_keep_shard old = *shard;
+    shard->capacity = old.capacity + old.capacity / 2 + 8;
+    shard->slots = lv_alloc(shard->capacity, sizeof *shard->slots);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].used)
+            *probe(shard, old.slots[i].fingerprint) = old.slots[i];
+    free(old.slots);
+}
+
+bool lv_keep_set_add(lv_keep_set *set, uint64_t fingerprint, const lv_reference *reference)
+{
+    assert(reference->need > LV_NEED_EXPIRING);
+    if (!set->shards)
+        set->shards = lv_alloc(SHARDS, sizeof *set->shards);
+    struct lv_keep_shard *shard = &set->shards[fingerprint % SHARDS];
+    if (shard->count * 5 >= shard->capacity * 4)
+        grow(shard);
+    lv_keep_entry *entry = probe(shard, fingerprint);
+    bool is_new = !entry->used;
+    shard->count += is_new;
+    set->count += is_new;
+    entry->fingerprint = fingerprint;
+    entry->used = true;
+    entry->need = LV_MAX((lv_need)entry->need, reference->need);
+    entry->must_exist |= reference->must_exist;
+    if (reference->need == LV_NEED_REMOVED && reference->removed_ms > (int64_t)entry->removed_ms)
+        entry->removed_ms = (uint64_t)LV_MIN(reference->removed_ms, LATEST_MS);
+    return is_new;
+}
+
+lv_keep_entry *lv_keep_set_find(const lv_keep_set *set, uint64_t fingerprint)
+{
+    if (set->count == 0 || set->shards[fingerprint % SHARDS].count == 0)
+        return NULL;
+    lv_keep_entry *entry = probe(&set->shards[fingerprint % SHARDS], fingerprint);
+    return entry->used ? entry : NULL;
+}
+
+size_t lv_keep_set_count_unseen(const lv_keep_set *set, int64_t cutoff_ms)
+{
+    size_t unseen = 0;
+    for (size_t shard = 0; set->shards && shard < SHARDS; shard++) {
+        for (size_t i = 0; i < set->shards[shard].capacity; i++) {
+            const lv_keep_entry *entry = &set->shards[shard].slots[i];
+            unseen += entry->used && !entry->seen && lv_keep_entry_protects(entry, cutoff_ms);
+        }
+    }
+    return unseen;
+}

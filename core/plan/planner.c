@@ -1,0 +1,287 @@
+/* Marking, and each file's first verdict. */
+#include "core/plan/planner_state.h"
+
+enum { MARK_ATTEMPTS = 4 };
+
+void lv_planner_add_namesake(lv_planner *planner, const lv_reference *reference)
+{
+    lv_keep_set_add(&planner->namesakes, lv_planner_key(planner, 0, lv_str_base_name(reference->path)),
+                    reference);
+}
+
+static void note_released(lv_planner *planner, const lv_reference *reference)
+{
+    bool expiring = reference->need == LV_NEED_EXPIRING;
+    lv_entry entry = {
+        expiring ? LV_DELETE_EXPIRED : LV_DELETE_REMOVED,
+        reference->root,
+        {.path = reference->path, .size = LV_MAX(reference->size, 0), .modified_ms = reference->removed_ms}};
+    if (lv_path_is_confined(reference->path))
+        lv_spool_add(&planner->released, &entry);
+}
+
+static void mark(lv_marker *marker, const lv_reference *reference)
+{
+    lv_planner *planner = (lv_planner *)marker;
+    if (planner->options.also_mark)
+        planner->options.also_mark->mark(planner->options.also_mark, reference);
+    if (reference->root == LV_OUTSIDE) {
+        if (reference->need > LV_NEED_EXPIRING)
+            lv_planner_add_namesake(planner, reference);
+        return;
+    }
+    uint64_t key = lv_planner_key(planner, reference->root, reference->path);
+    if (reference->need == LV_NEED_EXPIRING) {
+        if (!lv_keep_set_find(&planner->needed, key))
+            note_released(planner, reference);
+        return;
+    }
+    if (lv_keep_set_add(&planner->needed, key, reference))
+        lv_sample_offer(&planner->sample, reference->root, reference->path, key);
+    if (reference->need == LV_NEED_REMOVED && !reference->collected && !planner->policy->orphans)
+        note_released(planner, reference);
+}
+
+lv_planner *lv_planner_new(lv_table *table, const lv_policy *policy, const lv_planner_options *options)
+{
+    lv_planner *planner = LV_NEW(lv_planner);
+    *planner = (lv_planner){.marker = {mark}, .table = table, .policy = policy, .options = *options};
+    planner->seed = lv_random_u64(table->host);
+    planner->released.host = planner->candidates.host = planner->directories.listed.host = table->host;
+    planner->directories.seed = planner->seed;
+    return planner;
+}
+
+static void forget_marks(lv_planner *planner)
+{
+    lv_keep_set_release(&planner->needed);
+    lv_keep_set_release(&planner->namesakes);
+    lv_sample_release(&planner->sample);
+    lv_spool_release(&planner->released);
+}
+
+void lv_planner_destroy(lv_planner **owner)
+{
+    lv_planner *planner = *owner;
+    if (!planner)
+        return;
+    forget_marks(planner);
+    lv_fingerprint_set *sets[] = {&planner->freed,   &planner->removals,  &planner->planned,
+                                  &planner->offered, &planner->rewritten, &planner->nested};
+    for (size_t i = 0; i < LV_COUNT(sets); i++)
+        lv_fingerprint_set_release(sets[i]);
+    lv_spool_release(&planner->candidates);
+    lv_directories_release(&planner->directories);
+    free(planner);
+    *owner = NULL;
+}
+
+static void note_freed(void *context, const lv_entry *entry)
+{
+    lv_planner *planner = context;
+    uint64_t key = lv_planner_key(planner, entry->root, entry->object.path);
+    if (entry->verdict == LV_DELETE_EXPIRED && !lv_keep_set_find(&planner->needed, key) &&
+        lv_fingerprint_set_add(&planner->freed,
+                               lv_planner_wide_key(planner, entry->root, entry->object.path)))
+        lv_sample_offer(&planner->sample, entry->root, entry->object.path, key);
+}
+
+typedef struct removal_marker {
+    lv_marker marker;
+    lv_planner *planner;
+} removal_marker;
+
+static void note_removal(lv_marker *marker, const lv_reference *reference)
+{
+    lv_planner *planner = ((removal_marker *)marker)->planner;
+    if (reference->need == LV_NEED_REMOVED && reference->root != LV_OUTSIDE)
+        lv_fingerprint_set_add(&planner->removals,
+                               lv_planner_wide_key(planner, reference->root, reference->path));
+}
+
+bool lv_planner_mark(lv_planner *planner, lv_error *err)
+{
+    lv_table *table = planner->table;
+    for (int attempt = 1; !table->ops->mark(table, planner->policy, &planner->marker, err); attempt++) {
+        if (err->code != LV_NOT_FOUND)
+            return false;
+        err->code = LV_REFUSED;
+        if (attempt == MARK_ATTEMPTS)
+            return false;
+        forget_marks(planner);
+    }
+    /* Here a match condemns a file, so the short fingerprints of the keep set will not do. */
+    removal_marker removals = {{note_removal}, planner};
+    return (!table->state.only_known_removals || table->ops->mark_again(table, &removals.marker, err)) &&
+           lv_spool_each(&planner->released, note_freed, planner, err);
+}
+
+static bool has(const lv_planner *planner, const lv_fingerprint_set *set, int root, lv_str path)
+{
+    return set->count && lv_fingerprint_set_has(set, lv_planner_wide_key(planner, root, path));
+}
+
+bool lv_planner_in_scope(const lv_planner *planner, int root, lv_str path)
+{
+    if (planner->only_planned && !has(planner, &planner->planned, root, path))
+        return false;
+    lv_str rest;
+    for (size_t i = 0; i < planner->options.prefix_count; i++)
+        if (lv_path_under(planner->options.prefixes[i], path, &rest))
+            return true;
+    return planner->options.prefix_count == 0;
+}
+
+/* Safety rules 2 and 3. */
+static lv_verdict judge(const lv_planner *planner, int root, const lv_object *object,
+                        const lv_keep_entry *named)
+{
+    const lv_table *table = planner->table;
+    if (lv_keep_entry_protects(named, table->state.cutoff_ms))
+        return named->need == LV_NEED_LIVE       ? LV_KEEP_LIVE
+               : named->need == LV_NEED_METADATA ? LV_KEEP_METADATA
+                                                 : LV_KEEP_HISTORY;
+    lv_name_rule rule = table->ops->judge_name(table, root, object);
+    if (rule != LV_NAME_ORDINARY)
+        return rule == LV_NAME_METADATA ? LV_KEEP_METADATA : LV_KEEP_HIDDEN;
+    if (object->kind != LV_OBJECT_FILE || !lv_path_is_confined(object->path))
+        return LV_KEEP_SPECIAL;
+    bool freed = has(planner, &planner->freed, root, object->path);
+    if (!freed && object->modified_ms >= table->state.cutoff_ms)
+        return LV_KEEP_YOUNG;
+    if (table->state.only_known_removals && !has(planner, &planner->removals, root, object->path))
+        return LV_KEEP_UNPROVEN;
+    if (!lv_planner_in_scope(planner, root, object->path))
+        return LV_KEEP_OUT_OF_SCOPE;
+    return freed ? LV_DELETE_EXPIRED : named ? LV_DELETE_REMOVED : LV_DELETE_ORPHAN;
+}
+
+/* The root of the other table that this object gives away, or an empty view. */
+static lv_str nested_root(const lv_object *object)
+{
+    for (lv_str rest = object->path; rest.size;) {
+        size_t offset = object->path.size - rest.size;
+        lv_str name = lv_str_take_until(&rest, '/');
+        bool is_iceberg =
+            lv_str_is(name, "metadata") && (lv_str_is(rest, "version-hint.text") ||
+                                            lv_str_find(rest, LV_STR(".metadata.json")) != LV_NOWHERE);
+        if (offset > 0 && (is_iceberg || lv_str_is(name, "_delta_log") || lv_str_is(name, ".hoodie")))
+            return lv_str_first(object->path, offset - 1);
+    }
+    return LV_STR("");
+}
+
+static void look_for_other_owners(lv_planner *planner, int root, const lv_object *object)
+{
+    lv_str other = nested_root(object);
+    if (other.size)
+        lv_fingerprint_set_add(&planner->nested, lv_planner_wide_key(planner, root, other));
+}
+
+void lv_planner_settle(lv_planner *planner, const lv_entry *entry)
+{
+    lv_amount_add(&planner->result.tally.by_verdict[entry->verdict], (lv_amount){1, entry->object.size});
+    if (planner->directories.in_use)
+        lv_directories_note_file(&planner->directories, entry);
+    if (planner->options.observe)
+        planner->options.observe(planner->options.observer, entry);
+}
+
+static void consider(lv_planner *planner, int root, const lv_object *object)
+{
+    lv_table *table = planner->table;
+    lv_keep_entry *named = lv_keep_set_find(&planner->needed, lv_planner_key(planner, root, object->path));
+    if (!named)
+        look_for_other_owners(planner, root, object);
+    if (object->kind == LV_OBJECT_DIRECTORY) {
+        planner->result.directories_listed++;
+        lv_spool_add(&planner->directories.listed, &(lv_entry){LV_DELETE_DIRECTORY, root, *object});
+        return;
+    }
+    /* What a link points at may be a needed file under another name. */
+    if (object->link_target.size)
+        lv_planner_add_namesake(planner, &(lv_reference){.path = object->link_target, .need = LV_NEED_LIVE});
+    if (named)
+        named->seen = true;
+    lv_entry entry = {judge(planner, root, object, named), root, *object};
+    if (table->ops->notice)
+        table->ops->notice(table, root, object, lv_verdict_deletes(entry.verdict));
+    if (lv_verdict_deletes(entry.verdict))
+        lv_spool_add(&planner->candidates, &entry);
+    else
+        lv_planner_settle(planner, &entry);
+}
+
+static void offer_listed(void *context, const lv_object *object)
+{
+    lv_planner *planner = context;
+    planner->result.files_listed += object->kind != LV_OBJECT_DIRECTORY;
+    consider(planner, planner->listing_root, object);
+}
+
+lv_listing lv_planner_listing(lv_planner *planner, int root)
+{
+    lv_listing listing = {.visit = offer_listed, .context = planner};
+    lv_sample_fill(&planner->sample, root, &listing);
+    planner->listed = true;
+    planner->listing_root = root;
+    planner->directories.in_use |= planner->table->roots[root].store->traits.directories;
+    return listing;
+}
+
+static bool is_first_offer(lv_planner *planner, int root, lv_str path)
+{
+    return lv_fingerprint_set_add(&planner->offered, lv_planner_wide_key(planner, root, path));
+}
+
+void lv_planner_offer(lv_planner *planner, int root, const lv_object *object)
+{
+    /* Of two rows for one file, the later time counts. */
+    if (object->kind == LV_OBJECT_FILE && object->modified_ms >= planner->table->state.cutoff_ms)
+        lv_fingerprint_set_add(&planner->rewritten, lv_planner_wide_key(planner, root, object->path));
+    if (object->kind != LV_OBJECT_DIRECTORY && is_first_offer(planner, root, object->path)) {
+        planner->result.files_listed++;
+        consider(planner, root, object);
+    }
+}
+
+static void offer_released(void *context, const lv_entry *entry)
+{
+    lv_planner *planner = context;
+    const lv_keep_entry *named =
+        lv_keep_set_find(&planner->needed, lv_planner_key(planner, entry->root, entry->object.path));
+    if (!lv_keep_entry_protects(named, planner->table->state.cutoff_ms) &&
+        is_first_offer(planner, entry->root, entry->object.path))
+        consider(planner, entry->root, &entry->object);
+}
+
+bool lv_planner_offer_released(lv_planner *planner, lv_error *err)
+{
+    return lv_spool_each(&planner->released, offer_released, planner, err);
+}
+
+static void offer_planned(void *context, const lv_entry *entry)
+{
+    lv_planner *planner = context;
+    if ((size_t)entry->root >= planner->table->root_count)
+        return;
+    lv_wide_fingerprint key = lv_planner_wide_key(planner, entry->root, entry->object.path);
+    /* The run that made the plan may have committed the expiry, after which nothing names these. */
+    if (entry->verdict == LV_DELETE_EXPIRED)
+        lv_fingerprint_set_add(&planner->freed, key);
+    if (planner->only_planned) {
+        lv_fingerprint_set_add(&planner->planned, key);
+    } else {
+        /* The directory was found empty enough when the plan was made, and only an empty one can go. */
+        lv_object object = entry->object;
+        object.modified_ms = object.kind == LV_OBJECT_DIRECTORY ? 0 : object.modified_ms;
+        consider(planner, entry->root, &object);
+    }
+}
+
+bool lv_planner_offer_plan(lv_planner *planner, const lv_spool *planned, bool then_list, lv_error *err)
+{
+    planner->only_planned = then_list;
+    planner->directories.in_use = planned->tally.by_verdict[LV_DELETE_DIRECTORY].files > 0;
+    return lv_spool_each(planned, offer_planned, planner, err);
+}

@@ -1,0 +1,48 @@
+/* What the planner's source files share. */
+#pragma once
+
+#include "core/base/fingerprint.h"
+#include "core/plan/directories.h"
+#include "core/plan/keep_set.h"
+#include "core/plan/planner.h"
+#include "core/plan/sample.h"
+
+struct lv_planner {
+    lv_marker marker;
+    lv_table *table;
+    const lv_policy *policy;
+    lv_planner_options options;
+    uint64_t seed;
+
+    lv_keep_set needed;
+    lv_keep_set namesakes; /* base names of needed files that may be listed under another spelling */
+    lv_sample sample;
+    lv_spool released;            /* references that may free a file */
+    lv_fingerprint_set freed;     /* by expiry, so that they go at any age */
+    lv_fingerprint_set removals;  /* known to have expired; filled only where safety rule 7 needs it */
+    lv_fingerprint_set planned;   /* with `only_planned`, all that may go */
+    lv_fingerprint_set offered;   /* where the source may repeat itself */
+    lv_fingerprint_set rewritten; /* offered again with a time after the cutoff */
+    lv_fingerprint_set nested;    /* the roots of other tables */
+    bool only_planned, listed;
+    int listing_root;
+
+    lv_spool candidates; /* deletable so far */
+    lv_directories directories;
+    lv_plan result;
+};
+
+static inline uint64_t lv_planner_key(const lv_planner *planner, int root, lv_str path)
+{
+    return lv_fingerprint(path, planner->seed + (uint64_t)root);
+}
+
+static inline lv_wide_fingerprint lv_planner_wide_key(const lv_planner *planner, int root, lv_str path)
+{
+    return lv_fingerprint_wide(path, planner->seed + (uint64_t)root);
+}
+
+void lv_planner_add_namesake(lv_planner *planner, const lv_reference *reference);
+/* Records a verdict that will not change. */
+void lv_planner_settle(lv_planner *planner, const lv_entry *entry);
+bool lv_planner_in_scope(const lv_planner *planner, int root, lv_str path);

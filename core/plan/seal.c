@@ -1,0 +1,144 @@
+/* The checks that can be made only once every candidate is known, and each candidate's final verdict. */
+#include "core/plan/planner_state.h"
+
+#include "core/base/text.h"
+
+enum { MISSING_NAMED = 3 };
+
+typedef struct absence_marker {
+    lv_marker marker;
+    lv_planner *planner;
+    lv_buf names;
+} absence_marker;
+
+static void note_if_absent(lv_marker *marker, const lv_reference *reference)
+{
+    absence_marker *self = (absence_marker *)marker;
+    lv_planner *planner = self->planner;
+    lv_table *table = planner->table;
+    bool is_retained = reference->need > LV_NEED_REMOVED || (reference->need == LV_NEED_REMOVED &&
+                                                             reference->removed_ms >= table->state.cutoff_ms);
+    if (reference->root == LV_OUTSIDE || !is_retained)
+        return;
+    lv_keep_entry *entry =
+        lv_keep_set_find(&planner->needed, lv_planner_key(planner, reference->root, reference->path));
+    if (entry && entry->seen)
+        return;
+    lv_planner_add_namesake(planner, reference);
+    if (table->ops->note_absent)
+        table->ops->note_absent(table, reference);
+    if (entry && entry->must_exist) {
+        entry->must_exist = false; /* counted */
+        if (planner->result.files_missing++ < MISSING_NAMED)
+            lv_buf_printf(&self->names, "%s%.*s", self->names.size ? ", " : "", LV_STR_ARG(reference->path));
+    }
+}
+
+/* Safety rule 4. The keep set holds no names, so those of absent files take a second reading. */
+static bool check_needed_files_were_listed(lv_planner *planner, lv_error *err)
+{
+    lv_table *table = planner->table;
+    if (!planner->listed || lv_keep_set_count_unseen(&planner->needed, table->state.cutoff_ms) == 0)
+        return true;
+    absence_marker absent = {.marker = {note_if_absent}, .planner = planner};
+    bool ok = table->ops->mark_again(table, &absent.marker, err);
+    int64_t missing = planner->result.files_missing;
+    if (ok && missing > 0) {
+        lv_error_set(err, LV_REFUSED, "the listing of %.*s lacks %s that the table needs: %s%s",
+                     LV_STR_ARG(table->roots[0].store->url), lv_text_amount(missing, "file").text,
+                     lv_buf_cstr(&absent.names), missing > MISSING_NAMED ? ", ..." : "");
+        lv_error_set_advice(
+            err, "If paths are being compared wrongly, live files would look unused. If the table has "
+                 "moved, pass --map-prefix; if you know that it is damaged, pass --allow-missing.");
+        ok = planner->options.allow_missing;
+        if (ok)
+            lv_warn(table->host, "%s", err->message);
+    }
+    lv_buf_release(&absent.names);
+    return ok;
+}
+
+static bool is_in_nested_table(const lv_planner *planner, int root, lv_str path)
+{
+    for (size_t end = 1; planner->nested.count && end <= path.size; end++)
+        if ((end == path.size || path.data[end] == '/') &&
+            lv_fingerprint_set_has(&planner->nested,
+                                   lv_planner_wide_key(planner, root, lv_str_first(path, end))))
+            return true;
+    return false;
+}
+
+static lv_verdict final_verdict(const lv_planner *planner, const lv_entry *entry)
+{
+    lv_str path = entry->object.path;
+    if (is_in_nested_table(planner, entry->root, path))
+        return LV_KEEP_NESTED;
+    if (planner->namesakes.count &&
+        lv_keep_entry_protects(
+            lv_keep_set_find(&planner->namesakes, lv_planner_key(planner, 0, lv_str_base_name(path))),
+            planner->table->state.cutoff_ms))
+        return LV_KEEP_NAMESAKE;
+    if (planner->rewritten.count && entry->verdict != LV_DELETE_EXPIRED &&
+        lv_fingerprint_set_has(&planner->rewritten, lv_planner_wide_key(planner, entry->root, path)))
+        return LV_KEEP_YOUNG;
+    return entry->verdict;
+}
+
+static void decide(void *context, const lv_entry *candidate)
+{
+    lv_planner *planner = context;
+    lv_entry entry = *candidate;
+    entry.verdict = final_verdict(planner, candidate);
+    lv_planner_settle(planner, &entry);
+    if (lv_verdict_deletes(entry.verdict))
+        lv_spool_add(&planner->result.deletes, &entry);
+}
+
+static bool directory_may_go(void *context, const lv_entry *entry)
+{
+    const lv_planner *planner = context;
+    const lv_table *table = planner->table;
+    return table->ops->judge_name(table, entry->root, &entry->object) == LV_NAME_ORDINARY &&
+           !is_in_nested_table(planner, entry->root, entry->object.path) &&
+           lv_planner_in_scope(planner, entry->root, entry->object.path);
+}
+
+static bool check_share(const lv_planner *planner, lv_error *err)
+{
+    int64_t limit = planner->options.max_delete_permille,
+            deletes = lv_tally_to_delete(&planner->result.tally).files;
+    /* Without a listing, the files that the metadata names stand in for it. */
+    int64_t known = planner->result.files_listed
+                        ? planner->result.files_listed
+                        : LV_MAX((int64_t)(planner->needed.count + planner->freed.count), deletes);
+    if (limit == LV_UNSET || deletes * 1000 <= known * limit)
+        return true;
+    lv_error_set(err, LV_REFUSED,
+                 "the run would delete %s of %s (%.1f%%), more than --max-delete-percent %g allows",
+                 lv_text_count(deletes).text, lv_text_amount(known, "file").text,
+                 100.0 * (double)deletes / (double)known, (double)limit / 10);
+    return lv_error_advise(
+        err, "Look at the plan with --dry-run and without the limit. If it is right, raise the limit.");
+}
+
+bool lv_planner_seal(lv_planner *planner, lv_plan *plan, lv_error *err)
+{
+    lv_table *table = planner->table;
+    lv_plan *result = &planner->result;
+    result->deletes.host = table->host;
+    result->nested_tables = (int64_t)planner->nested.count;
+    bool ok = check_needed_files_were_listed(planner, err) &&
+              (!table->ops->check || table->ops->check(table, err)) &&
+              lv_spool_each(&planner->candidates, decide, planner, err) &&
+              lv_directories_plan(&planner->directories, table->state.cutoff_ms, directory_may_go, planner,
+                                  &result->deletes, err) &&
+              check_share(planner, err);
+    if (ok && result->deletes.error.code != LV_OK) {
+        *err = result->deletes.error;
+        ok = false;
+    }
+    result->tally.by_verdict[LV_DELETE_DIRECTORY] = result->deletes.tally.by_verdict[LV_DELETE_DIRECTORY];
+    *plan = *result;
+    result->deletes = (lv_spool){0};
+    return ok;
+}
