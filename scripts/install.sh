@@ -60,8 +60,20 @@ need_test_tools() {
     need_conda minio minio-server
 }
 
+need_spark() {
+    need_packages default-jre-headless maven
+    need_venv "$TOOLS/spark" tests/requirements-spark.txt
+    cmp -s tests/spark-jars.xml "$TOOLS/spark/pom.xml" && return
+    echo "Installing the jars in tests/spark-jars.xml" >&2
+    rm -rf "$TOOLS/spark/jars"
+    mvn --quiet --batch-mode --file tests/spark-jars.xml -Dmaven.repo.local="$TOOLS/maven" \
+        dependency:copy-dependencies -DoutputDirectory="$TOOLS/spark/jars" \
+        -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg
+    cp tests/spark-jars.xml "$TOOLS/spark/pom.xml"
+}
+
 need_long_test_tools() {
-    need_packages default-jre-headless
+    need_spark
 }
 
 need_lint_tools() {

@@ -1,0 +1,26 @@
+<!-- The jars that the long tests add to Spark. Their versions must suit tests/requirements-spark.txt. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>lakevac</groupId>
+  <artifactId>spark-jars</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>delta-spark_4.1_2.13</artifactId>
+      <version>4.4.1</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.hadoop</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-spark-runtime-4.1_2.13</artifactId>
+      <version>1.12.0</version>
+    </dependency>
+  </dependencies>
+</project>
