@@ -75,6 +75,8 @@ typedef struct lv_root {
     lv_store *store;
     lv_str
         settings; /* as for lv_host.open_store; secret, and renewed by a fence when it is about to expire */
+    /* Others may write here too, so it is never listed, and only files that expiry frees go. */
+    bool unlisted;
 } lv_root;
 
 /* What marking found out. Views and objects belong to the table. */

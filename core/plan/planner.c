@@ -38,6 +38,8 @@ static void mark(lv_marker *marker, const lv_reference *reference)
     }
     if (lv_keep_set_add(&planner->needed, key, reference))
         lv_sample_offer(&planner->sample, reference->root, reference->path, key);
+    if (planner->table->roots[reference->root].unlisted)
+        lv_keep_set_find(&planner->needed, key)->seen = true; /* no listing can miss it */
     if (reference->need == LV_NEED_REMOVED && !reference->collected && !planner->policy->orphans)
         note_released(planner, reference);
 }
@@ -151,7 +153,7 @@ static lv_verdict judge(const lv_planner *planner, int root, const lv_object *ob
         return LV_KEEP_YOUNG;
     if (table->state.only_known_removals && !has(planner, &planner->removals, root, object->path))
         return LV_KEEP_UNPROVEN;
-    if (!lv_planner_in_scope(planner, root, object->path))
+    if (!lv_planner_in_scope(planner, root, object->path) || (!freed && table->roots[root].unlisted))
         return LV_KEEP_OUT_OF_SCOPE;
     return freed ? LV_DELETE_EXPIRED : named ? LV_DELETE_REMOVED : LV_DELETE_ORPHAN;
 }

@@ -1,0 +1,329 @@
+#include "core/iceberg/change.h"
+
+#include "core/base/fingerprint.h"
+
+#include <assert.h>
+
+enum { DEFAULT_LOG_LENGTH = 100 };
+
+static json_object *append(json_object *array, const char *key, const char *kind)
+{
+    json_object *item = lv_json_new_object();
+    lv_json_set_cstr(item, key, kind);
+    lv_json_push(array, item);
+    return item;
+}
+
+lv_iceberg_change lv_iceberg_change_new(const lv_iceberg_metadata *base)
+{
+    lv_iceberg_change change = {lv_json_new_array(), lv_json_new_array()};
+    if (base->uuid.size)
+        lv_json_set_str(append(change.requirements, "type", "assert-table-uuid"), "uuid", base->uuid);
+    return change;
+}
+
+void lv_iceberg_change_release(lv_iceberg_change *change)
+{
+    json_object_put(change->requirements);
+    json_object_put(change->updates);
+    *change = (lv_iceberg_change){0};
+}
+
+static int64_t ref_target(const lv_iceberg_metadata *metadata, lv_str name)
+{
+    const lv_iceberg_ref *ref = lv_iceberg_find_ref(metadata, name);
+    return ref ? ref->snapshot->id : LV_UNSET;
+}
+
+void lv_iceberg_require_ref(lv_iceberg_change *change, const lv_iceberg_metadata *base, lv_str name)
+{
+    json_object *requirement = append(change->requirements, "type", "assert-ref-snapshot-id");
+    lv_json_set_str(requirement, "ref", name);
+    lv_json_set_int(requirement, "snapshot-id", ref_target(base, name));
+}
+
+json_object *lv_iceberg_add_update(lv_iceberg_change *change, const char *action)
+{
+    return append(change->updates, "action", action);
+}
+
+static void copy_members(json_object *to, json_object *from)
+{
+    json_object_object_foreach(from, key, value)
+    {
+        lv_json_set(to, key, json_object_get(value));
+    }
+}
+
+void lv_iceberg_move_branch(lv_iceberg_change *change, const lv_iceberg_metadata *base, lv_str name,
+                            int64_t snapshot_id)
+{
+    lv_iceberg_require_ref(change, base, name);
+    json_object *update = lv_iceberg_add_update(change, "set-snapshot-ref");
+    const lv_iceberg_ref *ref = lv_iceberg_find_ref(base, name);
+    if (ref && ref->json)
+        copy_members(update, ref->json);
+    lv_json_set_str(update, "ref-name", name);
+    lv_json_set_cstr(update, "type", "branch");
+    lv_json_set_int(update, "snapshot-id", snapshot_id);
+}
+
+static bool check_requirement(json_object *requirement, const lv_iceberg_metadata *base, lv_error *err)
+{
+    if (lv_str_is(lv_json_get_str(requirement, "type"), "assert-table-uuid"))
+        return lv_str_equal(lv_json_get_str(requirement, "uuid"), base->uuid) ||
+               lv_fail(err, LV_CONFLICT, "the table was replaced by another");
+    assert(lv_str_is(lv_json_get_str(requirement, "type"), "assert-ref-snapshot-id"));
+    lv_str name = lv_json_get_str(requirement, "ref");
+    return ref_target(base, name) == lv_json_get_int(requirement, "snapshot-id", LV_UNSET) ||
+           lv_fail(err, LV_CONFLICT, "another writer changed ref '%.*s'", LV_STR_ARG(name));
+}
+
+/* The next metadata shares its parts with the base, so a part is copied before it is changed. */
+typedef struct draft {
+    json_object *json;
+    int64_t now_ms;
+    const lv_iceberg_metadata *base;
+} draft;
+
+static json_object *own_object(draft *next, const char *key)
+{
+    json_object *copy = lv_json_new_object(), *shared = lv_json_get_object(next->json, key);
+    if (shared)
+        copy_members(copy, shared);
+    lv_json_set(next->json, key, copy);
+    return copy;
+}
+
+/* Without its first `dropped` items. */
+static json_object *own_array(draft *next, const char *key, size_t dropped)
+{
+    json_object *copy = lv_json_new_array(), *shared = lv_json_get_array(next->json, key);
+    for (size_t i = dropped; i < lv_json_length(shared); i++)
+        lv_json_push(copy, json_object_get(json_object_array_get_idx(shared, i)));
+    lv_json_set(next->json, key, copy);
+    return copy;
+}
+
+static int64_t snapshot_id_of(json_object *object)
+{
+    return lv_json_get_int(object, "snapshot-id", LV_UNSET);
+}
+
+static void add_snapshot(draft *next, json_object *update)
+{
+    json_object *snapshot = lv_json_get_object(update, "snapshot");
+    lv_json_push(own_array(next, "snapshots", 0), json_object_get(snapshot));
+    next->now_ms = LV_MAX(next->now_ms, lv_json_get_int(snapshot, "timestamp-ms", 0));
+    if (next->base->format_version >= 2) {
+        int64_t sequence = lv_json_get_int(snapshot, "sequence-number", 0);
+        assert(sequence > lv_json_get_int(next->json, "last-sequence-number", 0));
+        lv_json_set_int(next->json, "last-sequence-number", sequence);
+    }
+    if (next->base->format_version >= 3)
+        lv_json_set_int(next->json, "next-row-id",
+                        lv_json_get_int(next->json, "next-row-id", 0) +
+                            lv_json_get_int(snapshot, "added-rows", 0));
+}
+
+static void set_ref(draft *next, json_object *update)
+{
+    lv_str name = lv_json_get_str(update, "ref-name");
+    json_object *ref = lv_json_new_object();
+    copy_members(ref, update);
+    json_object_object_del(ref, "action");
+    json_object_object_del(ref, "ref-name");
+    lv_json_set(own_object(next, "refs"), name.data, ref);
+    if (!lv_str_is(name, LV_ICEBERG_MAIN))
+        return;
+    /* A new snapshot is logged at its own time, and a return to an old one at the present. */
+    json_object *snapshots = lv_json_get_array(next->json, "snapshots"), *entry = lv_json_new_object();
+    json_object *newest = json_object_array_get_idx(snapshots, lv_json_length(snapshots) - 1);
+    bool is_new = !lv_iceberg_find_snapshot(next->base, snapshot_id_of(update));
+    lv_json_set_int(entry, "timestamp-ms",
+                    is_new ? lv_json_get_int(newest, "timestamp-ms", 0) : next->now_ms);
+    lv_json_set_int(entry, "snapshot-id", snapshot_id_of(update));
+    lv_json_push(own_array(next, "snapshot-log", 0), entry);
+    lv_json_set_int(next->json, "current-snapshot-id", snapshot_id_of(update));
+}
+
+static void remove_ref(draft *next, json_object *update)
+{
+    json_object_object_del(own_object(next, "refs"), lv_json_get_str(update, "ref-name").data);
+}
+
+static lv_wide_fingerprint id_key(int64_t id)
+{
+    return lv_fingerprint_wide((lv_str){(const char *)&id, sizeof id}, 0);
+}
+
+static void remove_entries(draft *next, const char *key, const lv_fingerprint_set *ids)
+{
+    json_object *shared = lv_json_get_array(next->json, key);
+    if (!shared)
+        return;
+    json_object *kept = lv_json_new_array();
+    for (size_t i = 0; i < lv_json_length(shared); i++) {
+        json_object *entry = json_object_array_get_idx(shared, i);
+        if (!lv_fingerprint_set_has(ids, id_key(snapshot_id_of(entry))))
+            lv_json_push(kept, json_object_get(entry));
+    }
+    lv_json_set(next->json, key, kept);
+}
+
+/* With a hole in the log, a time inside the hole would be answered with the snapshot before it. */
+static void cut_snapshot_log(draft *next, const lv_fingerprint_set *removed)
+{
+    json_object *log = lv_json_get_array(next->json, "snapshot-log");
+    size_t dropped = lv_json_length(log);
+    for (; dropped > 0; dropped--) {
+        int64_t id = snapshot_id_of(json_object_array_get_idx(log, dropped - 1));
+        if (lv_fingerprint_set_has(removed, id_key(id)) || !lv_iceberg_find_snapshot(next->base, id))
+            break;
+    }
+    own_array(next, "snapshot-log", dropped);
+}
+
+static void remove_snapshots(draft *next, json_object *update)
+{
+    json_object *ids = lv_json_get_array(update, "snapshot-ids");
+    lv_fingerprint_set removed = {0};
+    for (size_t i = 0; i < lv_json_length(ids); i++)
+        lv_fingerprint_set_add(&removed, id_key(json_object_get_int64(json_object_array_get_idx(ids, i))));
+    remove_entries(next, "snapshots", &removed);
+    cut_snapshot_log(next, &removed);
+    lv_fingerprint_set_release(&removed);
+}
+
+static void remove_statistics(draft *next, json_object *update)
+{
+    lv_str key = lv_str_from(lv_json_get_str(update, "action"), strlen("remove-"));
+    lv_fingerprint_set removed = {0};
+    lv_fingerprint_set_add(&removed, id_key(snapshot_id_of(update)));
+    remove_entries(next, key.data, &removed);
+    lv_fingerprint_set_release(&removed);
+}
+
+static void set_properties(draft *next, json_object *update)
+{
+    copy_members(own_object(next, "properties"), lv_json_get_object(update, "updates"));
+}
+
+static void remove_properties(draft *next, json_object *update)
+{
+    json_object *properties = own_object(next, "properties"), *keys = lv_json_get_array(update, "removals");
+    for (size_t i = 0; i < lv_json_length(keys); i++)
+        json_object_object_del(properties, json_object_get_string(json_object_array_get_idx(keys, i)));
+}
+
+static bool snapshot_shows(const lv_iceberg_metadata *metadata, json_object *update)
+{
+    return lv_iceberg_find_snapshot(metadata, snapshot_id_of(lv_json_get(update, "snapshot"))) != NULL;
+}
+
+static bool ref_shows(const lv_iceberg_metadata *metadata, json_object *update)
+{
+    return ref_target(metadata, lv_json_get_str(update, "ref-name")) == snapshot_id_of(update);
+}
+
+static bool snapshots_are_gone(const lv_iceberg_metadata *metadata, json_object *update)
+{
+    json_object *ids = lv_json_get_array(update, "snapshot-ids");
+    for (size_t i = 0; i < lv_json_length(ids); i++)
+        if (lv_iceberg_find_snapshot(metadata, json_object_get_int64(json_object_array_get_idx(ids, i))))
+            return false;
+    return true;
+}
+
+static bool properties_show(const lv_iceberg_metadata *metadata, json_object *update)
+{
+    json_object_object_foreach(lv_json_get_object(update, "updates"), key, value)
+    {
+        if (!json_object_equal(value, lv_json_get(metadata->properties, key)))
+            return false;
+    }
+    return true;
+}
+
+static bool properties_are_gone(const lv_iceberg_metadata *metadata, json_object *update)
+{
+    json_object *keys = lv_json_get_array(update, "removals");
+    for (size_t i = 0; i < lv_json_length(keys); i++)
+        if (lv_json_get(metadata->properties, json_object_get_string(json_object_array_get_idx(keys, i))))
+            return false;
+    return true;
+}
+
+typedef struct action {
+    const char *name;
+    void (*apply)(draft *next, json_object *update);
+    bool (*shows)(const lv_iceberg_metadata *metadata, json_object *update); /* NULL: never sent alone */
+} action;
+
+static const action *action_of(json_object *update)
+{
+    static const action actions[] = {
+        {"add-snapshot", add_snapshot, snapshot_shows},
+        {"set-snapshot-ref", set_ref, ref_shows},
+        {"remove-snapshot-ref", remove_ref, ref_shows},
+        {"remove-snapshots", remove_snapshots, snapshots_are_gone},
+        {"remove-statistics", remove_statistics, NULL},
+        {"remove-partition-statistics", remove_statistics, NULL},
+        {"set-properties", set_properties, properties_show},
+        {"remove-properties", remove_properties, properties_are_gone},
+    };
+    size_t i = 0;
+    while (!lv_str_is(lv_json_get_str(update, "action"), actions[i].name)) {
+        i++;
+        assert(i < LV_COUNT(actions));
+    }
+    return &actions[i];
+}
+
+static bool log_previous(draft *next, lv_error *err)
+{
+    int64_t most = DEFAULT_LOG_LENGTH;
+    if (!lv_iceberg_property_int(lv_json_get(next->json, "properties"), LV_ICEBERG_LOG_LENGTH, INT32_MIN,
+                                 &most, err))
+        return false;
+    size_t length = lv_json_length(lv_json_get_array(next->json, "metadata-log"));
+    size_t kept = LV_MIN(length, (size_t)LV_MAX(most, 1) - 1);
+    json_object *entry = lv_json_new_object();
+    lv_json_set_int(entry, "timestamp-ms", next->base->last_updated_ms);
+    lv_json_set_str(entry, "metadata-file", next->base->file);
+    lv_json_push(own_array(next, "metadata-log", length - kept), entry);
+    return true;
+}
+
+json_object *lv_iceberg_apply_change(const lv_iceberg_change *change, const lv_iceberg_metadata *base,
+                                     int64_t now_ms, lv_error *err)
+{
+    for (size_t i = 0; i < lv_json_length(change->requirements); i++)
+        if (!check_requirement(json_object_array_get_idx(change->requirements, i), base, err))
+            return NULL;
+    /* Readers reject metadata whose times run backwards, so a slow clock must not show. */
+    draft next = {lv_json_new_object(), LV_MAX(now_ms, base->last_updated_ms), base};
+    copy_members(next.json, base->json);
+    for (size_t i = 0; i < lv_json_length(change->updates); i++) {
+        json_object *update = json_object_array_get_idx(change->updates, i);
+        action_of(update)->apply(&next, update);
+    }
+    lv_json_set_int(next.json, "last-updated-ms", next.now_ms);
+    if (log_previous(&next, err))
+        return next.json;
+    json_object_put(next.json);
+    return NULL;
+}
+
+bool lv_iceberg_change_shows(const lv_iceberg_change *change, const lv_iceberg_metadata *metadata)
+{
+    for (size_t i = 0; i < lv_json_length(change->updates); i++) {
+        json_object *update = json_object_array_get_idx(change->updates, i);
+        const action *known = action_of(update);
+        bool shows = !known->shows || known->shows(metadata, update);
+        /* A new snapshot's id is unique to its commit, and others may have moved the branch on since. */
+        if (!shows || known->apply == add_snapshot)
+            return shows;
+    }
+    return true;
+}

@@ -1,0 +1,140 @@
+/* A snapshot's schema, and the table's partitioning and settings, as people read them. */
+#include "core/iceberg/history.h"
+
+static json_object *find_by_id(const lv_iceberg_metadata *metadata, const char *key, const char *id_key,
+                               int64_t id)
+{
+    json_object *entries = lv_json_get(metadata->json, key);
+    for (size_t i = 0; id != LV_UNSET && i < lv_json_length(entries); i++)
+        if (lv_json_get_int(json_object_array_get_idx(entries, i), id_key, LV_UNSET) == id)
+            return json_object_array_get_idx(entries, i);
+    return NULL;
+}
+
+/* An old snapshot is read with the schema that it was written with; the current one with the table's. */
+static json_object *schema_of(const lv_iceberg_metadata *metadata, const lv_iceberg_snapshot *snapshot)
+{
+    int64_t id = lv_json_get_int(metadata->json, "current-schema-id", LV_UNSET);
+    if (snapshot && snapshot != metadata->current)
+        id = lv_json_get_int(snapshot->json, "schema-id", id);
+    json_object *schema = find_by_id(metadata, "schemas", "schema-id", id);
+    return schema ? schema : lv_json_get(metadata->json, "schema");
+}
+
+static void add_type(lv_buf *out, json_object *type)
+{
+    lv_str kind = lv_json_get_str(type, "type");
+    if (!kind.data) {
+        lv_buf_add(out, lv_json_as_str(type));
+        return;
+    }
+    lv_buf_printf(out, "%s<", kind.data);
+    json_object *fields = lv_json_get(type, "fields");
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i);
+        lv_buf_printf(out, "%s%.*s: ", i ? ", " : "", LV_STR_ARG(lv_json_get_str(field, "name")));
+        add_type(out, lv_json_get(field, "type"));
+    }
+    if (lv_str_is(kind, "list")) {
+        add_type(out, lv_json_get(type, "element"));
+    } else if (lv_str_is(kind, "map")) {
+        add_type(out, lv_json_get(type, "key"));
+        lv_buf_add(out, LV_STR(", "));
+        add_type(out, lv_json_get(type, "value"));
+    }
+    lv_buf_add_byte(out, '>');
+}
+
+static json_object *columns_of(json_object *schema)
+{
+    json_object *columns = lv_json_new_array(), *fields = lv_json_get(schema, "fields");
+    lv_buf type = {0};
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i), *column = lv_json_new_object();
+        type.size = 0;
+        add_type(&type, lv_json_get(field, "type"));
+        lv_json_set_str(column, "name", lv_json_get_str(field, "name"));
+        lv_json_set_str(column, "type", lv_buf_str(&type));
+        lv_json_set_bool(column, "nullable", !lv_json_get_bool(field, "required", false));
+        lv_json_push(columns, column);
+    }
+    lv_buf_release(&type);
+    return columns;
+}
+
+/* Appends the dotted name of the column with this id, if `type` holds it. */
+static bool add_column_name(lv_buf *out, json_object *type, int64_t id)
+{
+    json_object *fields = lv_json_get(type, "fields");
+    size_t start = out->size;
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i);
+        lv_buf_add(out, lv_json_get_str(field, "name"));
+        if (lv_json_get_int(field, "id", LV_UNSET) == id)
+            return true;
+        lv_buf_add_byte(out, '.');
+        if (add_column_name(out, lv_json_get(field, "type"), id))
+            return true;
+        out->size = start;
+    }
+    return false;
+}
+
+static json_object *partitioning_of(const lv_iceberg_metadata *metadata)
+{
+    json_object *spec = find_by_id(metadata, "partition-specs", "spec-id",
+                                   lv_json_get_int(metadata->json, "default-spec-id", LV_UNSET));
+    json_object *fields = spec ? lv_json_get(spec, "fields") : lv_json_get(metadata->json, "partition-spec");
+    json_object *partitioning = lv_json_new_array();
+    lv_buf text = {0};
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i);
+        lv_str transform = lv_json_get_str(field, "transform");
+        bool plain = lv_str_is(transform, "identity");
+        text.size = 0;
+        if (!plain)
+            lv_buf_printf(&text, "%.*s(", LV_STR_ARG(transform));
+        if (!add_column_name(&text, schema_of(metadata, NULL), lv_json_get_int(field, "source-id", -1)))
+            lv_buf_add(&text, lv_json_get_str(field, "name"));
+        if (!plain)
+            lv_buf_add_byte(&text, ')');
+        if (!lv_str_is(transform, "void"))
+            lv_json_push(partitioning, lv_json_new_str(lv_buf_str(&text)));
+    }
+    lv_buf_release(&text);
+    return partitioning;
+}
+
+static json_object *details_of(const lv_iceberg_metadata *metadata)
+{
+    json_object *details = lv_json_new_object(), *refs = lv_json_new_object();
+    for (size_t i = 0; i < metadata->ref_count; i++)
+        lv_json_set_int(refs, metadata->refs[i].name.data, metadata->refs[i].snapshot->id);
+    lv_json_set_str(details, "id", metadata->uuid);
+    lv_json_set_str(details, "metadata_file", metadata->file);
+    lv_json_set_int(details, "snapshots", (int64_t)metadata->snapshot_count);
+    lv_json_set(details, "refs", refs);
+    return details;
+}
+
+bool lv_iceberg_describe(lv_table *base, int64_t version, lv_description *description, lv_error *err)
+{
+    const lv_iceberg_metadata *metadata = ((lv_iceberg_table *)base)->head;
+    const lv_iceberg_snapshot *snapshot;
+    if (!lv_iceberg_snapshot_at(metadata, version, &snapshot, err))
+        return false;
+    int64_t max_age_ms = LV_ICEBERG_DEFAULT_SNAPSHOT_AGE;
+    lv_error ignored;
+    if (!lv_iceberg_property_int(metadata->properties, LV_ICEBERG_MAX_SNAPSHOT_AGE, 0, &max_age_ms, &ignored))
+        max_age_ms = LV_UNSET;
+    *description = (lv_description){.timestamp_ms = snapshot ? snapshot->timestamp_ms : LV_UNSET,
+                                    .file_retention_ms = LV_ICEBERG_DEFAULT_ORPHAN_AGE,
+                                    .history_retention_ms = max_age_ms,
+                                    .schema = columns_of(schema_of(metadata, snapshot)),
+                                    .partitioning = partitioning_of(metadata),
+                                    .protocol = lv_json_new_object(),
+                                    .properties = json_object_get(metadata->properties),
+                                    .details = details_of(metadata)};
+    lv_json_set_int(description->protocol, "formatVersion", metadata->format_version);
+    return true;
+}

@@ -1,0 +1,46 @@
+/* Which snapshots and refs an expiry drops. It follows Iceberg's Java library, and keeps besides the
+ * snapshots on hold and those from which streaming writers recover. */
+#pragma once
+
+#include "core/iceberg/change.h"
+#include "core/table.h"
+
+typedef enum lv_iceberg_fate {
+    LV_FATE_EXPIRES,
+    LV_FATE_REF,       /* a tag, or the head of a branch */
+    LV_FATE_BRANCH,    /* within a branch's retention */
+    LV_FATE_RECENT,    /* on no branch: staged, or rolled back */
+    LV_FATE_HELD,      /* by lakevac.keep-versions */
+    LV_FATE_STREAMING, /* the last that a streaming writer committed */
+} lv_iceberg_fate;
+
+typedef struct lv_iceberg_verdict {
+    lv_iceberg_fate fate;
+    const lv_iceberg_ref *ref; /* the one that keeps it, if any */
+} lv_iceberg_verdict;
+
+/* Zero is empty. The arrays run parallel to the metadata's. */
+typedef struct lv_iceberg_expiry {
+    lv_iceberg_metadata *metadata; /* held */
+    lv_iceberg_verdict *verdicts;
+    bool *ref_expires;
+    size_t snapshots_expiring, refs_expiring;
+    int64_t before_ms;        /* the cutoff where a branch sets none */
+    int64_t table_max_age_ms; /* the table's own setting, or the default */
+} lv_iceberg_expiry;
+
+/* Replaces what `expiry` holds. Without policy->expire the verdicts still say what keeps each snapshot,
+ * and none expires. Fails with LV_REFUSED. */
+LV_MUST_USE bool lv_iceberg_expiry_select(lv_iceberg_expiry *expiry, lv_iceberg_metadata *metadata,
+                                          const lv_policy *policy, lv_error *err);
+void lv_iceberg_expiry_release(lv_iceberg_expiry *expiry);
+bool lv_iceberg_expires(const lv_iceberg_expiry *expiry, int64_t snapshot_id);
+
+/* Adds to `change` what `planned` drops, for the later metadata that `fresh` was selected from. Fails
+ * with LV_CONFLICT if the table has since come to keep any of it. */
+LV_MUST_USE bool lv_iceberg_expiry_change(const lv_iceberg_expiry *planned, const lv_iceberg_expiry *fresh,
+                                          lv_iceberg_change *change, lv_error *err);
+
+/* A streaming writer finds its last snapshot by following parents from a branch's head. Returns one that
+ * is kept but that this expiry cuts off from there, or NULL. */
+const lv_iceberg_snapshot *lv_iceberg_stranded_writer(const lv_iceberg_expiry *expiry);

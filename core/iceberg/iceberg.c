@@ -1,0 +1,244 @@
+#include "core/base/text.h"
+#include "core/iceberg/access.h"
+#include "core/iceberg/history.h"
+#include "core/iceberg/vacuum.h"
+
+enum { LOAD_ATTEMPTS = 4 };
+
+static void destroy(lv_table *base)
+{
+    lv_iceberg_table *table = (lv_iceberg_table *)base;
+    lv_iceberg_vacuum_destroy(&table->vacuum);
+    lv_iceberg_metadata_release(&table->head);
+    lv_iceberg_places_release(&table->places);
+    lv_iceberg_folder_release(&table->folder);
+    lv_catalog_entry_release(&table->entry);
+    lv_catalog_destroy(&table->catalog);
+    lv_arena_release(&table->arena);
+    free(table);
+}
+
+static const lv_table_ops ops = {
+    .mark = lv_iceberg_mark,
+    .mark_again = lv_iceberg_mark_again,
+    .judge_name = lv_iceberg_judge_name,
+    .notice = lv_iceberg_notice,
+    .check = lv_iceberg_check,
+    .begin_sweep = lv_iceberg_begin_sweep,
+    .fence = lv_iceberg_fence,
+    .end_sweep = lv_iceberg_end_sweep,
+    .destroy = destroy,
+};
+
+lv_iceberg_table *lv_iceberg_of(lv_table *table)
+{
+    return table->ops == &ops ? (lv_iceberg_table *)table : NULL;
+}
+
+static bool read_json(lv_store *store, lv_str path, json_object **json, lv_error *err)
+{
+    lv_buf contents = {0};
+    bool ok = lv_store_read(store, path, &contents, err) &&
+              (lv_iceberg_metadata_json(lv_buf_str(&contents), json, err) ||
+               lv_error_wrap(err, "%.*s/%.*s", LV_STR_ARG(store->url), LV_STR_ARG(path)));
+    lv_buf_release(&contents);
+    return ok;
+}
+
+static bool check_same_table(const lv_iceberg_metadata *before, const lv_iceberg_metadata *after,
+                             lv_error *err)
+{
+    /* Old tables get their id with their first commit by a newer library. */
+    if (before->uuid.size && !lv_str_equal(before->uuid, after->uuid))
+        return lv_fail(err, LV_REFUSED, "the table was replaced: its id was %s and is now %.*s",
+                       before->uuid.data, LV_STR_ARG(after->uuid));
+    return lv_str_equal(before->location, after->location) ||
+           lv_fail(err, LV_REFUSED, "the table's location changed from %s to %s", before->location.data,
+                   after->location.data);
+}
+
+/* Takes over `json`. */
+static bool advance_head(lv_iceberg_table *table, json_object *json, lv_str file, lv_str shown, lv_error *err)
+{
+    lv_iceberg_metadata *next = lv_iceberg_metadata_new(json, file, err);
+    if (!next)
+        return lv_error_wrap(err, "%.*s", LV_STR_ARG(shown));
+    if (table->head && !check_same_table(table->head, next, err)) {
+        lv_iceberg_metadata_release(&next);
+        return false;
+    }
+    lv_iceberg_metadata_release(&table->head);
+    table->head = next;
+    return true;
+}
+
+static void add_directory(lv_buf *out, lv_str directory)
+{
+    lv_str_take_suffix(&directory, LV_STR("/"));
+    lv_buf_printf(out, "%.*s/", LV_STR_ARG(directory));
+}
+
+void lv_iceberg_add_metadata_directory(lv_buf *out, lv_str location, json_object *properties)
+{
+    lv_str chosen = lv_json_get_str(properties, "write.metadata.path");
+    add_directory(out, chosen.size ? chosen : location);
+    if (chosen.size == 0)
+        lv_buf_add(out, LV_STR(LV_ICEBERG_FOLDER));
+}
+
+static bool load_from_folder(lv_iceberg_table *table, lv_store *store, lv_error *err)
+{
+    bool changed = false, ok = lv_iceberg_folder_update(&table->folder, store, &changed, err);
+    table->stale = table->stale || changed;
+    if (!ok || !table->stale)
+        return ok;
+    lv_str path = lv_buf_str(&table->folder.current);
+    json_object *json;
+    if (!read_json(store, path, &json, err))
+        return false;
+    lv_buf file = {0}, shown = {0};
+    add_directory(&file, lv_json_get_str(json, "location"));
+    lv_buf_add(&file, path);
+    add_directory(&shown, store->url);
+    lv_buf_add(&shown, path);
+    table->stale = !advance_head(table, json, lv_buf_str(&file), lv_buf_str(&shown), err);
+    lv_buf_release(&file);
+    lv_buf_release(&shown);
+    return !table->stale;
+}
+
+/* Some catalogs vend new credentials with every load. Those in use are replaced only when half spent. */
+static bool load_entry(lv_iceberg_table *table, lv_error *err)
+{
+    int64_t now_ms = table->base.host->now_ms(table->base.host);
+    bool renew = now_ms >= table->renew_access_ms;
+    if (renew)
+        table->entry.token.size = 0;
+    if (!table->catalog->ops->load(table->catalog, table->name, &table->entry, err))
+        return false;
+    if (!renew)
+        return true;
+    if (!lv_iceberg_places_grant(&table->places, table->entry.access, err))
+        return false;
+    table->renew_access_ms = lv_iceberg_access_renewal_ms(table->entry.access, now_ms);
+    return true;
+}
+
+static bool load_from_catalog(lv_iceberg_table *table, lv_error *err)
+{
+    if (!load_entry(table, err))
+        return false;
+    lv_str file = lv_buf_str(&table->entry.metadata_file), path;
+    json_object *json = table->entry.metadata;
+    table->entry.metadata = NULL;
+    if (table->head && lv_str_equal(file, table->head->file) &&
+        (!json || json_object_equal(json, table->head->json))) {
+        json_object_put(json);
+        return true;
+    }
+    lv_store *store = json ? NULL : lv_iceberg_reach(&table->places, file, &path, err);
+    bool ok =
+        (json || (store && read_json(store, path, &json, err))) && advance_head(table, json, file, file, err);
+    if (!ok)
+        table->entry.token.size = 0;
+    return ok;
+}
+
+/* A busy writer that deletes its old metadata can take a file away between finding and reading it. */
+static bool load(lv_iceberg_table *table, lv_store *store, lv_error *err)
+{
+    for (int attempt = 1;; attempt++) {
+        if (table->catalog ? load_from_catalog(table, err) : load_from_folder(table, store, err))
+            return true;
+        bool located = table->catalog ? table->entry.metadata_file.size > 0 : table->folder.current.size > 0;
+        if (err->code != LV_NOT_FOUND || (!located && !table->head))
+            return false;
+        if (attempt == LOAD_ATTEMPTS) {
+            err->code = LV_REFUSED;
+            return lv_error_wrap(err, "reading the table's current metadata");
+        }
+    }
+}
+
+bool lv_iceberg_refresh(lv_iceberg_table *table, lv_error *err)
+{
+    return load(table, table->places.roots[0].store, err);
+}
+
+static lv_iceberg_table *table_new(lv_host *host, const lv_iceberg_options *options)
+{
+    lv_iceberg_table *table = LV_NEW(lv_iceberg_table);
+    table->base = (lv_table){.ops = &ops,
+                             .history = &lv_iceberg_history_ops,
+                             .format = "iceberg",
+                             .host = host,
+                             .roots = table->places.roots,
+                             .root_count = 1};
+    table->options = *options;
+    table->places = (lv_iceberg_places){.host = host, .maps = options->maps, .map_count = options->map_count};
+    return table;
+}
+
+lv_table *lv_iceberg_open_path(lv_host *host, lv_store *store, const lv_iceberg_options *options,
+                               lv_error *err)
+{
+    lv_iceberg_table *table = table_new(host, options);
+    if (!load(table, store, err)) {
+        destroy(&table->base);
+        return NULL;
+    }
+    lv_iceberg_places_adopt(&table->places, store);
+    table->moved = !lv_iceberg_places_identify(&table->places, table->head->location);
+    return &table->base;
+}
+
+static bool parse_table_name(lv_iceberg_table *table, lv_str name, lv_error *err)
+{
+    if (!lv_catalog_name_parse(name, &table->arena, &table->name, err))
+        return false;
+    if (table->name.count >= 2 && !lv_location_is_absolute(name))
+        return true;
+    lv_error_set(err, LV_USAGE, "'%.*s' is not the name of a table in a catalog", LV_STR_ARG(name));
+    return lv_error_advise(err, "With --catalog, write namespace.table.");
+}
+
+lv_table *lv_iceberg_open_in_catalog(lv_host *host, lv_catalog *catalog, lv_str name,
+                                     const lv_iceberg_options *options, lv_error *err)
+{
+    lv_iceberg_table *table = table_new(host, options);
+    table->catalog = catalog;
+    if (parse_table_name(table, name, err) && load(table, NULL, err) &&
+        (lv_iceberg_places_add_root(&table->places, table->head->location, err) ||
+         lv_error_wrap(err, "opening the table's location")))
+        return &table->base;
+    table->catalog = NULL;
+    destroy(&table->base);
+    return NULL;
+}
+
+bool lv_iceberg_check_in_place(const lv_iceberg_table *table, lv_error *err)
+{
+    if (!table->moved)
+        return true;
+    lv_buf map = {0}, word = {0};
+    lv_buf_printf(&map, "%s=%.*s", table->head->location.data, LV_STR_ARG(table->places.roots[0].store->url));
+    lv_text_add_shell_word(&word, lv_buf_str(&map));
+    lv_error_set(err, LV_REFUSED, "the table's metadata places it at %s, so it is a copy or has moved",
+                 table->head->location.data);
+    lv_error_set_advice(err, "To work on the files here: --map-prefix %s", lv_buf_cstr(&word));
+    lv_buf_release(&map);
+    lv_buf_release(&word);
+    return false;
+}
+
+bool lv_iceberg_check_writable(const lv_iceberg_table *table, lv_error *err)
+{
+    lv_str file = table->catalog ? LV_STR("") : lv_iceberg_folder_catalog_file(&table->folder, table->head);
+    if (file.size == 0)
+        return lv_iceberg_check_in_place(table, err);
+    lv_error_set(
+        err, LV_REFUSED,
+        "the table is read-only by path: a catalog wrote %.*s, and only it knows the current version",
+        LV_STR_ARG(file));
+    return lv_error_advise(err, "Name it as namespace.table, with --catalog URI.");
+}

@@ -1,0 +1,65 @@
+/* An Iceberg table. Programs use it through core/table.h; the rest of this header is for core/iceberg/ and
+ * for commands that only Iceberg has. */
+#pragma once
+
+#include "core/iceberg/catalog.h"
+#include "core/iceberg/folder.h"
+#include "core/iceberg/places.h"
+
+typedef struct lv_iceberg_options {
+    const lv_prefix_map *maps; /* must outlive the table */
+    size_t map_count;
+    bool list_write_paths;       /* look for orphans under write.data.path and write.metadata.path too */
+    bool ignore_prefix_mismatch; /* keep a file that is recorded in another store, instead of refusing */
+    bool skip_summary_check;     /* believe a manifest list that holds fewer files than its summary says */
+    bool allow_missing;          /* let a snapshot expire although its manifests cannot be read */
+    bool restore_ancestor_only;  /* as rollback_to_snapshot does */
+} lv_iceberg_options;
+
+typedef struct lv_iceberg_table {
+    lv_table base;
+    lv_iceberg_options options;
+    lv_iceberg_metadata *head; /* the newest version seen; hold it to use it past a refresh */
+    lv_iceberg_places places;
+
+    lv_catalog *catalog; /* NULL if it was opened by path */
+    lv_catalog_name name;
+    lv_catalog_entry entry;
+    int64_t renew_access_ms;
+
+    lv_iceberg_folder folder;
+    bool stale; /* `head` lags behind `folder`, after a refresh that failed */
+    bool moved; /* it records another location than the one where it was found */
+
+    struct lv_iceberg_vacuum *vacuum;
+    lv_arena arena;
+} lv_iceberg_table;
+
+/* Both read the current metadata, and fail with LV_NOT_FOUND if there is no such table. On success the
+ * table owns the store or the catalog. */
+lv_table *lv_iceberg_open_path(lv_host *host, lv_store *store, const lv_iceberg_options *options,
+                               lv_error *err);
+lv_table *lv_iceberg_open_in_catalog(lv_host *host, lv_catalog *catalog, lv_str name,
+                                     const lv_iceberg_options *options, lv_error *err);
+/* NULL if the table has another format. */
+lv_iceberg_table *lv_iceberg_of(lv_table *table);
+
+/* Brings `head` up to date; it stays the same object if nothing changed. Fails with LV_REFUSED if another
+ * table has taken this one's place. */
+LV_MUST_USE bool lv_iceberg_refresh(lv_iceberg_table *table, lv_error *err);
+/* Fails with LV_REFUSED if the table has moved, so that its recorded locations are another table's. */
+LV_MUST_USE bool lv_iceberg_check_in_place(const lv_iceberg_table *table, lv_error *err);
+/* Fails likewise, and also if the table belongs to a catalog but was opened by path. */
+LV_MUST_USE bool lv_iceberg_check_writable(const lv_iceberg_table *table, lv_error *err);
+/* Appends the recorded directory for new metadata files, with a trailing slash. */
+void lv_iceberg_add_metadata_directory(lv_buf *out, lv_str location, json_object *properties);
+
+/* Adds to `change` what should be committed on top of `head`. To add no update is to commit nothing. */
+typedef bool (*lv_iceberg_proposal)(void *context, lv_iceberg_metadata *head, lv_iceberg_change *change,
+                                    lv_error *err);
+
+/* The one way in which a table is changed, whatever its catalog: refreshes, asks for a proposal and commits
+ * it, and starts over when another writer came first. It ends as core/commit.h describes, or with the
+ * proposal's own error. `head` shows the commit only after the next refresh. */
+LV_MUST_USE bool lv_iceberg_commit(lv_iceberg_table *table, lv_iceberg_proposal propose, void *context,
+                                   lv_error *err);

@@ -1,0 +1,224 @@
+/* The first step of a vacuum: decides what expires, and reports every file that the table names. */
+#include "core/base/time.h"
+#include "core/iceberg/vacuum.h"
+
+#include <inttypes.h>
+
+#define LEAST_ORPHAN_AGE LV_DAY
+
+void lv_iceberg_vacuum_destroy(lv_iceberg_vacuum **vacuum)
+{
+    if (!*vacuum)
+        return;
+    lv_iceberg_expiry_release(&(*vacuum)->expiry);
+    lv_iceberg_metadata_release(&(*vacuum)->fenced);
+    lv_fingerprint_set_release(&(*vacuum)->walked.set);
+    lv_fingerprint_set_release(&(*vacuum)->lookalikes);
+    for (size_t i = 0; i < LV_ICEBERG_MAX_ROOTS; i++)
+        free((*vacuum)->strays[i].items);
+    lv_arena_release(&(*vacuum)->arena);
+    json_object_put((*vacuum)->details);
+    free(*vacuum);
+    *vacuum = NULL;
+}
+
+bool lv_iceberg_check_gc_enabled(const lv_iceberg_metadata *metadata, lv_error *err)
+{
+    bool enabled = true;
+    if (!lv_iceberg_property_bool(metadata->properties, LV_ICEBERG_GC_ENABLED, &enabled, err))
+        return false;
+    if (enabled)
+        return true;
+    lv_error_set(err, LV_REFUSED,
+                 "table property gc.enabled is false: other tables may share this one's files");
+    return lv_error_advise(err, "If none does: lakevac properties TABLE --set gc.enabled=true");
+}
+
+bool lv_iceberg_explain_missing(lv_iceberg_table *table, const lv_iceberg_metadata *read, lv_error *err)
+{
+    lv_error ignored;
+    if (err->code == LV_NOT_FOUND && (!lv_iceberg_refresh(table, &ignored) || table->head == read))
+        err->code = LV_REFUSED;
+    return false;
+}
+
+static void set_cutoff(lv_table_state *state, const lv_policy *policy)
+{
+    bool given = policy->retain_ms != LV_UNSET || policy->cutoff_ms != LV_UNSET;
+    state->retention_ms = policy->cutoff_ms != LV_UNSET ? policy->now_ms - policy->cutoff_ms
+                          : given                       ? policy->retain_ms
+                                                        : LV_ICEBERG_DEFAULT_ORPHAN_AGE;
+    state->cutoff_ms = policy->now_ms - state->retention_ms;
+    state->retention_source = !given ? "default" : policy->expire ? "--retain" : "--older-than";
+}
+
+static bool check_retention(const lv_iceberg_table *table, const lv_policy *policy, lv_error *err)
+{
+    int64_t retention_ms = table->base.state.retention_ms, table_ms = table->vacuum->expiry.table_max_age_ms;
+    if (policy->orphans && retention_ms < 0)
+        return lv_fail(err, LV_REFUSED, "the cutoff for orphan files lies in the future");
+    if (policy->skip_retention_check)
+        return true;
+    if (policy->orphans && retention_ms < LEAST_ORPHAN_AGE) {
+        lv_error_set(err, LV_REFUSED,
+                     "files under 24 hours old may belong to a write that has not committed yet");
+        return lv_error_advise(err, "If nothing is writing to the table, add --no-retention-check.");
+    }
+    if (policy->expire && policy->expire_before_ms == LV_UNSET && policy->retain_ms != LV_UNSET &&
+        retention_ms < table_ms) {
+        lv_error_set(err, LV_REFUSED,
+                     "a retention of %s is below the table's %s (" LV_ICEBERG_MAX_SNAPSHOT_AGE ")",
+                     lv_duration_text(retention_ms).text, lv_duration_text(table_ms).text);
+        return lv_error_advise(err, "If no reader needs the snapshots in between, add --no-retention-check.");
+    }
+    return true;
+}
+
+static lv_str data_path(json_object *properties)
+{
+    static const char *const keys[] = {"write.data.path", "write.object-storage.path",
+                                       "write.folder-storage.path"};
+    lv_str path = {0};
+    for (size_t i = 0; path.size == 0 && i < LV_COUNT(keys); i++)
+        path = lv_json_get_str(properties, keys[i]);
+    return path;
+}
+
+/* Other tables may write to these directories too, so unless the user vouches for them, only files that
+ * this table's expired snapshots name are deleted there. */
+static bool add_write_paths(lv_iceberg_table *table, const lv_policy *policy, lv_error *err)
+{
+    json_object *properties = table->head->properties;
+    lv_str paths[] = {data_path(properties), lv_json_get_str(properties, "write.metadata.path")};
+    lv_iceberg_places *places = &table->places;
+    places->root_count = 1;
+    for (size_t i = 0; i < LV_COUNT(paths) && (policy->expire || table->options.list_write_paths); i++)
+        if (paths[i].size && !lv_iceberg_places_add_root(places, paths[i], err) && err->code != LV_NOT_FOUND)
+            return lv_error_wrap(err, "opening the table's write path %s", paths[i].data);
+    for (size_t i = 1; i < places->root_count; i++)
+        places->roots[i].unlisted = !table->options.list_write_paths;
+    table->base.root_count = places->root_count;
+    return true;
+}
+
+/* The metadata file, unless writers delete old ones: the current manifest list outlives those. */
+static bool take_witness(lv_iceberg_table *table, lv_error *err)
+{
+    lv_iceberg_vacuum *vacuum = table->vacuum;
+    const lv_iceberg_metadata *metadata = vacuum->expiry.metadata;
+    lv_iceberg_place file = lv_iceberg_locate(&table->places, metadata->file);
+    bool fleeting = lv_str_equal_nocase(lv_json_get_str(metadata->properties, LV_ICEBERG_DELETE_AFTER_COMMIT),
+                                        LV_STR("true"));
+    if (file.root == 0 && lv_iceberg_path_is_plain(file.path) && (!fleeting || vacuum->witness.size == 0))
+        vacuum->witness = lv_arena_copy(&vacuum->arena, file.path);
+    lv_table_state *state = &table->base.state;
+    state->witness_path = vacuum->witness;
+    if (vacuum->witness.size)
+        return lv_read_witness(table->places.roots[0].store, vacuum->witness, &state->witness_size,
+                               &state->witness_hash, err);
+    lv_error_set(err, LV_REFUSED, "none of the table's files lies under its location, %s",
+                 metadata->location.data);
+    return lv_error_advise(err,
+                           "Workers recognise a table by such a file, so lakevac cannot clean this one.");
+}
+
+static lv_str history_note(const lv_iceberg_expiry *expiry, const lv_policy *policy, lv_arena *arena)
+{
+    int64_t total = (int64_t)expiry->metadata->snapshot_count, expiring = (int64_t)expiry->snapshots_expiring;
+    lv_buf note = {0};
+    if (policy->expire)
+        lv_buf_printf(&note, "Snapshots: %s to expire, %s kept (cutoff %s).", lv_text_count(expiring).text,
+                      lv_text_count(total - expiring).text, lv_time_text(expiry->before_ms).text);
+    else
+        lv_buf_printf(&note, "Snapshots: %s, all kept.", lv_text_count(total).text);
+    const char *separator = " Refs past their age:";
+    for (size_t i = 0; i < expiry->metadata->ref_count; i++) {
+        if (!expiry->ref_expires[i])
+            continue;
+        lv_buf_printf(&note, "%s ", separator);
+        lv_text_add_printable(&note, expiry->metadata->refs[i].name);
+        separator = ",";
+    }
+    lv_str copy = lv_arena_printf(arena, "%s%s", lv_buf_cstr(&note), expiry->refs_expiring ? "." : "");
+    lv_buf_release(&note);
+    return copy;
+}
+
+static json_object *details_of(const lv_iceberg_expiry *expiry, const lv_policy *policy)
+{
+    const lv_iceberg_metadata *metadata = expiry->metadata;
+    json_object *details = lv_json_new_object(), *refs = lv_json_new_array();
+    for (size_t i = 0; i < metadata->ref_count; i++)
+        if (expiry->ref_expires[i])
+            lv_json_push(refs, lv_json_new_str(metadata->refs[i].name));
+    lv_json_set_cstr(details, "snapshot_cutoff",
+                     policy->expire ? lv_time_rfc3339(expiry->before_ms).text : NULL);
+    lv_json_set_int(details, "snapshots_kept",
+                    (int64_t)(metadata->snapshot_count - expiry->snapshots_expiring));
+    lv_json_set_int(details, "snapshots_to_expire", (int64_t)expiry->snapshots_expiring);
+    lv_json_set_int(details, "snapshots_expired", 0);
+    lv_json_set(details, "refs_to_expire", refs);
+    return details;
+}
+
+static void warn(lv_iceberg_table *table, const lv_policy *policy)
+{
+    const lv_iceberg_expiry *expiry = &table->vacuum->expiry;
+    lv_host *host = table->base.host;
+    lv_error read_only;
+    if (!lv_iceberg_check_writable(table, &read_only))
+        lv_warn(host, "%s", read_only.message);
+    for (size_t i = 0; policy->expire && i < policy->snapshot_id_count; i++)
+        if (!lv_iceberg_find_snapshot(expiry->metadata, policy->snapshot_ids[i]))
+            lv_warn(host, "the table has no snapshot %" PRId64, policy->snapshot_ids[i]);
+    const lv_iceberg_snapshot *stranded = lv_iceberg_stranded_writer(expiry);
+    if (stranded)
+        lv_warn(host,
+                "a streaming writer last committed snapshot %" PRId64
+                "; it is kept, but later ones expire, so on a restart the writer may not find it",
+                stranded->id);
+    if (table->vacuum->outside_expiring)
+        lv_warn(host,
+                "expiring snapshots name %s outside the table's directories, where lakevac deletes nothing",
+                lv_text_amount(table->vacuum->outside_expiring, "file").text);
+}
+
+static void describe(lv_iceberg_table *table, const lv_policy *policy)
+{
+    lv_iceberg_vacuum *vacuum = table->vacuum;
+    const lv_iceberg_metadata *metadata = vacuum->expiry.metadata;
+    lv_table_state *state = &table->base.state;
+    state->id = metadata->uuid;
+    state->version = metadata->current ? metadata->current->id : LV_UNSET;
+    state->properties = metadata->properties;
+    state->history_note = history_note(&vacuum->expiry, policy, &vacuum->arena);
+    state->details = vacuum->details = details_of(&vacuum->expiry, policy);
+    set_cutoff(state, policy);
+}
+
+bool lv_iceberg_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, lv_error *err)
+{
+    lv_iceberg_table *table = (lv_iceberg_table *)base;
+    base->state = (lv_table_state){0};
+    lv_iceberg_vacuum_destroy(&table->vacuum);
+    lv_iceberg_vacuum *vacuum = table->vacuum = LV_NEW(lv_iceberg_vacuum);
+    vacuum->policy = policy;
+    vacuum->walked.seed = lv_random_u64(base->host);
+    if (!lv_iceberg_refresh(table, err) ||
+        !lv_iceberg_expiry_select(&vacuum->expiry, table->head, policy, err))
+        return false;
+    describe(table, policy);
+    if (!lv_iceberg_check_gc_enabled(table->head, err) || !check_retention(table, policy, err) ||
+        !lv_iceberg_check_in_place(table, err) || !add_write_paths(table, policy, err))
+        return false;
+    if (!lv_iceberg_report(table, &vacuum->expiry, &vacuum->walked, marker, err) || !take_witness(table, err))
+        return lv_iceberg_explain_missing(table, vacuum->expiry.metadata, err);
+    warn(table, policy);
+    return true;
+}
+
+bool lv_iceberg_mark_again(lv_table *base, lv_marker *marker, lv_error *err)
+{
+    lv_iceberg_table *table = (lv_iceberg_table *)base;
+    return lv_iceberg_report(table, &table->vacuum->expiry, NULL, marker, err);
+}

@@ -1,0 +1,359 @@
+#include "core/iceberg/metadata.h"
+
+#include "core/base/codec.h"
+
+#include <inttypes.h>
+
+enum { NEWEST_FORMAT = 3 };
+
+const char *const lv_iceberg_statistics_keys[2] = {"statistics", "partition-statistics"};
+
+bool lv_iceberg_metadata_json(lv_str contents, json_object **json, lv_error *err)
+{
+    *json = NULL;
+    if (contents.size > LV_ICEBERG_MAX_METADATA_BYTES)
+        return lv_fail(err, LV_REFUSED, "it is over 1 GiB");
+    if (!lv_str_starts(contents, LV_STR("\x1f\x8b")))
+        return lv_json_parse(contents, json, err);
+    lv_buf text = {0};
+    bool ok = lv_decompress(LV_CODEC_GZIP, contents, LV_ICEBERG_MAX_METADATA_BYTES, &text, err) &&
+              lv_json_parse(lv_buf_str(&text), json, err);
+    lv_buf_release(&text);
+    return ok;
+}
+
+/* A member of the wrong type must never pass for an absent one: it might name files. */
+static bool check_member(json_object *object, const char *key, json_type type, bool required, lv_error *err)
+{
+    json_object *member = lv_json_get(object, key);
+    if (!member)
+        return !required || lv_fail(err, LV_REFUSED, "'%s' is missing", key);
+    if (!json_object_is_type(member, type))
+        return lv_fail(err, LV_REFUSED, "'%s' is not of type %s", key, json_type_to_name(type));
+    bool fits = type != json_type_int ||
+                (json_object_get_uint64(member) <= INT64_MAX && json_object_get_int64(member) != LV_UNSET);
+    return fits || lv_fail(err, LV_REFUSED, "'%s' is out of range", key);
+}
+
+static bool read_int(json_object *object, const char *key, bool required, int64_t *value, lv_error *err)
+{
+    *value = lv_json_get_int(object, key, LV_UNSET);
+    return check_member(object, key, json_type_int, required, err);
+}
+
+static bool read_positive(json_object *object, const char *key, int64_t *value, lv_error *err)
+{
+    return read_int(object, key, false, value, err) &&
+           (*value == LV_UNSET || *value > 0 || lv_fail(err, LV_REFUSED, "'%s' is not positive", key));
+}
+
+static bool read_snapshot(json_object *json, lv_iceberg_snapshot *snapshot, lv_error *err)
+{
+    *snapshot = (lv_iceberg_snapshot){.json = json,
+                                      .manifest_list = lv_json_get_str(json, "manifest-list"),
+                                      .summary = lv_json_get_object(json, "summary")};
+    if (!read_int(json, "snapshot-id", true, &snapshot->id, err) ||
+        !read_int(json, "parent-snapshot-id", false, &snapshot->parent_id, err) ||
+        !read_int(json, "timestamp-ms", true, &snapshot->timestamp_ms, err) ||
+        !read_int(json, "sequence-number", false, &snapshot->sequence_number, err) ||
+        !check_member(json, "summary", json_type_object, false, err) ||
+        !check_member(json, "manifest-list", json_type_string, false, err))
+        return false;
+    if (snapshot->timestamp_ms < 0)
+        return lv_fail(err, LV_REFUSED, "'timestamp-ms' is negative");
+    if (snapshot->manifest_list.size)
+        return true;
+    snapshot->manifests = lv_json_get_array(json, "manifests");
+    for (size_t i = 0; i < lv_json_length(snapshot->manifests); i++)
+        if (lv_json_as_str(json_object_array_get_idx(snapshot->manifests, i)).size == 0)
+            return lv_fail(err, LV_REFUSED, "'manifests' holds something that is not a path");
+    return snapshot->manifests || lv_fail(err, LV_REFUSED, "'manifest-list' is missing");
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    int64_t first = (*(const lv_iceberg_snapshot *const *)a)->id;
+    int64_t second = (*(const lv_iceberg_snapshot *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+const lv_iceberg_snapshot *lv_iceberg_find_snapshot(const lv_iceberg_metadata *metadata, int64_t id)
+{
+    const lv_iceberg_snapshot *key = &(lv_iceberg_snapshot){.id = id};
+    const lv_iceberg_snapshot **found = (const lv_iceberg_snapshot **)bsearch(
+        (const void *)&key, (const void *)metadata->by_id, metadata->snapshot_count, sizeof key, compare_ids);
+    return found ? *found : NULL;
+}
+
+const lv_iceberg_snapshot *lv_iceberg_parent(const lv_iceberg_metadata *metadata,
+                                             const lv_iceberg_snapshot *snapshot)
+{
+    return lv_iceberg_find_snapshot(metadata, snapshot->parent_id);
+}
+
+static bool check_ancestry(lv_iceberg_metadata *metadata, lv_error *err)
+{
+    size_t *reached_from = lv_arena_alloc(&metadata->arena, metadata->snapshot_count, sizeof(size_t));
+    for (size_t i = 0; i < metadata->snapshot_count; i++) {
+        const lv_iceberg_snapshot *at = &metadata->snapshots[i];
+        if (i > 0 && metadata->by_id[i]->id == metadata->by_id[i - 1]->id)
+            return lv_fail(err, LV_REFUSED, "snapshot %" PRId64 " appears twice", metadata->by_id[i]->id);
+        for (; at && !reached_from[at - metadata->snapshots]; at = lv_iceberg_parent(metadata, at))
+            reached_from[at - metadata->snapshots] = i + 1;
+        if (at && reached_from[at - metadata->snapshots] == i + 1)
+            return lv_fail(err, LV_REFUSED, "snapshot %" PRId64 " is its own ancestor", at->id);
+    }
+    return true;
+}
+
+static bool read_snapshots(lv_iceberg_metadata *metadata, lv_error *err)
+{
+    if (!check_member(metadata->json, "snapshots", json_type_array, false, err))
+        return false;
+    json_object *array = lv_json_get_array(metadata->json, "snapshots");
+    size_t count = metadata->snapshot_count = lv_json_length(array);
+    lv_iceberg_snapshot *snapshots = lv_arena_alloc(&metadata->arena, count, sizeof *snapshots);
+    metadata->snapshots = snapshots;
+    metadata->by_id = (const lv_iceberg_snapshot **)lv_arena_alloc(&metadata->arena, count, sizeof snapshots);
+    for (size_t i = 0; i < count; i++) {
+        if (!read_snapshot(json_object_array_get_idx(array, i), &snapshots[i], err))
+            return lv_error_wrap(err, "snapshot %zu of %zu", i + 1, count);
+        metadata->by_id[i] = &snapshots[i];
+    }
+    qsort((void *)metadata->by_id, count, sizeof snapshots, compare_ids);
+    return check_ancestry(metadata, err);
+}
+
+static bool read_ref(const lv_iceberg_metadata *metadata, lv_iceberg_ref *ref, lv_error *err)
+{
+    int64_t id;
+    if (!read_int(ref->json, "snapshot-id", true, &id, err) ||
+        !read_positive(ref->json, "min-snapshots-to-keep", &ref->min_snapshots, err) ||
+        !read_positive(ref->json, "max-snapshot-age-ms", &ref->max_snapshot_age_ms, err) ||
+        !read_positive(ref->json, "max-ref-age-ms", &ref->max_ref_age_ms, err))
+        return false;
+    lv_str type = lv_json_get_str(ref->json, "type");
+    ref->is_branch = lv_str_equal_nocase(type, LV_STR("branch"));
+    if (!ref->is_branch && !lv_str_equal_nocase(type, LV_STR("tag")))
+        return lv_fail(err, LV_REFUSED, "it is neither a branch nor a tag");
+    ref->snapshot = lv_iceberg_find_snapshot(metadata, id);
+    return ref->snapshot || lv_fail(err, LV_REFUSED, "its snapshot %" PRId64 " is not listed", id);
+}
+
+static bool read_current(lv_iceberg_metadata *metadata, lv_iceberg_ref *refs, lv_error *err)
+{
+    int64_t id;
+    if (!read_int(metadata->json, "current-snapshot-id", false, &id, err))
+        return false;
+    metadata->current = lv_iceberg_find_snapshot(metadata, id);
+    if (!metadata->current && id != LV_UNSET && id != -1)
+        return lv_fail(err, LV_REFUSED, "the current snapshot %" PRId64 " is not listed", id);
+    const lv_iceberg_ref *main_branch = lv_iceberg_find_ref(metadata, LV_STR(LV_ICEBERG_MAIN));
+    if (main_branch)
+        return main_branch->snapshot == metadata->current ||
+               lv_fail(err, LV_REFUSED, "branch main is not at the current snapshot");
+    if (metadata->current)
+        refs[metadata->ref_count++] = (lv_iceberg_ref){
+            LV_STR(LV_ICEBERG_MAIN), metadata->current, true, LV_UNSET, LV_UNSET, LV_UNSET, NULL};
+    return true;
+}
+
+static bool read_refs(lv_iceberg_metadata *metadata, lv_error *err)
+{
+    if (!check_member(metadata->json, "refs", json_type_object, false, err))
+        return false;
+    json_object *object = lv_json_get_object(metadata->json, "refs");
+    size_t count = object ? (size_t)json_object_object_length(object) : 0;
+    lv_iceberg_ref *refs = lv_arena_alloc(&metadata->arena, count + 1, sizeof *refs);
+    metadata->refs = refs;
+    if (object) {
+        json_object_object_foreach(object, name, json)
+        {
+            lv_iceberg_ref *ref = &refs[metadata->ref_count++];
+            *ref = (lv_iceberg_ref){.name = lv_str_of(name), .json = json};
+            if (!read_ref(metadata, ref, err))
+                return lv_error_wrap(err, "ref '%s'", name);
+        }
+    }
+    return read_current(metadata, refs, err);
+}
+
+/* An optional array of objects, each with a number and perhaps a path. */
+static bool check_entries(json_object *json, const char *key, const char *number, const char *path,
+                          lv_error *err)
+{
+    json_object *entries = lv_json_get_array(json, key);
+    for (size_t i = 0; i < lv_json_length(entries); i++) {
+        json_object *entry = json_object_array_get_idx(entries, i);
+        if (!check_member(entry, number, json_type_int, true, err) ||
+            (path && !check_member(entry, path, json_type_string, true, err)))
+            return lv_error_wrap(err, "'%s'", key);
+    }
+    return check_member(json, key, json_type_array, false, err);
+}
+
+static bool read_header(lv_iceberg_metadata *metadata, lv_error *err)
+{
+    json_object *json = metadata->json;
+    int64_t version;
+    if (!read_int(json, "format-version", true, &version, err))
+        return false;
+    if (version < 1 || version > NEWEST_FORMAT) {
+        lv_error_set(err, LV_REFUSED, "format version %" PRId64 " is not supported", version);
+        return lv_error_advise(err, "This lakevac knows Iceberg format versions 1 to %d.", NEWEST_FORMAT);
+    }
+    metadata->format_version = (int)version;
+    metadata->uuid = lv_json_get_str(json, "table-uuid");
+    metadata->location = lv_json_get_str(json, "location");
+    if (!lv_json_get(json, "properties"))
+        lv_json_set(json, "properties", lv_json_new_object());
+    metadata->properties = lv_json_get_object(json, "properties");
+    return check_member(json, "table-uuid", json_type_string, version > 1, err) &&
+           check_member(json, "properties", json_type_object, true, err) &&
+           read_int(json, "last-updated-ms", true, &metadata->last_updated_ms, err) &&
+           (metadata->location.size || lv_fail(err, LV_REFUSED, "'location' is missing"));
+}
+
+static bool read_all(lv_iceberg_metadata *metadata, lv_error *err)
+{
+    json_object *json = metadata->json;
+    return read_header(metadata, err) && read_snapshots(metadata, err) && read_refs(metadata, err) &&
+           check_entries(json, lv_iceberg_statistics_keys[0], "snapshot-id", "statistics-path", err) &&
+           check_entries(json, lv_iceberg_statistics_keys[1], "snapshot-id", "statistics-path", err) &&
+           check_entries(json, "metadata-log", "timestamp-ms", "metadata-file", err) &&
+           check_entries(json, "snapshot-log", "timestamp-ms", NULL, err) &&
+           check_entries(json, "snapshot-log", "snapshot-id", NULL, err);
+}
+
+lv_iceberg_metadata *lv_iceberg_metadata_new(json_object *json, lv_str file, lv_error *err)
+{
+    lv_iceberg_metadata *metadata = LV_NEW(lv_iceberg_metadata);
+    metadata->json = json;
+    metadata->holders = 1;
+    metadata->file = lv_arena_copy(&metadata->arena, file);
+    if (!read_all(metadata, err))
+        lv_iceberg_metadata_release(&metadata);
+    return metadata;
+}
+
+lv_iceberg_metadata *lv_iceberg_metadata_hold(lv_iceberg_metadata *metadata)
+{
+    metadata->holders++;
+    return metadata;
+}
+
+void lv_iceberg_metadata_release(lv_iceberg_metadata **metadata)
+{
+    if (*metadata && --(*metadata)->holders == 0) {
+        json_object_put((*metadata)->json);
+        lv_arena_release(&(*metadata)->arena);
+        free(*metadata);
+    }
+    *metadata = NULL;
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const lv_iceberg_snapshot *first = *(const lv_iceberg_snapshot *const *)a;
+    const lv_iceberg_snapshot *second = *(const lv_iceberg_snapshot *const *)b;
+    if (first->sequence_number != second->sequence_number)
+        return first->sequence_number > second->sequence_number ? -1 : 1;
+    if (first->timestamp_ms != second->timestamp_ms)
+        return first->timestamp_ms > second->timestamp_ms ? -1 : 1;
+    return (first < second) - (first > second);
+}
+
+const lv_iceberg_snapshot **lv_iceberg_newest_first(const lv_iceberg_metadata *metadata)
+{
+    const lv_iceberg_snapshot **order =
+        (const lv_iceberg_snapshot **)lv_alloc(metadata->snapshot_count, sizeof *order);
+    for (size_t i = 0; i < metadata->snapshot_count; i++)
+        order[i] = &metadata->snapshots[i];
+    qsort((void *)order, metadata->snapshot_count, sizeof *order, newest_first);
+    return order;
+}
+
+const lv_iceberg_ref *lv_iceberg_find_ref(const lv_iceberg_metadata *metadata, lv_str name)
+{
+    for (size_t i = 0; i < metadata->ref_count; i++)
+        if (lv_str_equal(metadata->refs[i].name, name))
+            return &metadata->refs[i];
+    return NULL;
+}
+
+bool lv_iceberg_descends_from(const lv_iceberg_metadata *metadata, lv_str file)
+{
+    lv_str name = lv_str_base_name(file);
+    json_object *log = lv_json_get_array(metadata->json, "metadata-log");
+    for (size_t i = 0; i < lv_json_length(log); i++) {
+        lv_str logged = lv_json_get_str(json_object_array_get_idx(log, i), "metadata-file");
+        if (lv_str_equal(lv_str_base_name(logged), name))
+            return true;
+    }
+    return lv_str_equal(lv_str_base_name(metadata->file), name);
+}
+
+int64_t lv_iceberg_summary_count(const lv_iceberg_snapshot *snapshot, const char *key)
+{
+    int64_t count;
+    return lv_str_to_int(lv_json_get_str(snapshot->summary, key), &count) ? count : LV_UNSET;
+}
+
+/* Properties are strings, but some writers put numbers and booleans there. */
+static lv_str property_text(json_object *properties, const char *key)
+{
+    return lv_str_of(json_object_get_string(lv_json_get(properties, key)));
+}
+
+static bool refuse_property(const char *key, lv_str text, const char *expected, lv_error *err)
+{
+    lv_error_set(err, LV_REFUSED, "table property %s is '%.*s', not %s", key, LV_STR_ARG(text), expected);
+    return lv_error_advise(err, "Correct it: lakevac properties TABLE --set %s=VALUE", key);
+}
+
+bool lv_iceberg_property_int(json_object *properties, const char *key, int64_t least, int64_t *value,
+                             lv_error *err)
+{
+    lv_str text = property_text(properties, key);
+    return !text.data || (lv_str_to_int(lv_str_trim(text), value) && *value >= least) ||
+           refuse_property(key, text, least > 0 ? "a positive whole number" : "a whole number", err);
+}
+
+bool lv_iceberg_property_bool(json_object *properties, const char *key, bool *value, lv_error *err)
+{
+    lv_str text = property_text(properties, key);
+    if (!text.data)
+        return true;
+    *value = lv_str_equal_nocase(text, LV_STR("true"));
+    return *value || lv_str_equal_nocase(text, LV_STR("false")) ||
+           refuse_property(key, text, "true or false", err);
+}
+
+bool lv_iceberg_property_gzip(json_object *properties, bool *gzip, lv_error *err)
+{
+    const char *key = "write.metadata.compression-codec";
+    lv_str codec = property_text(properties, key);
+    *gzip = lv_str_equal_nocase(codec, LV_STR("gzip"));
+    return *gzip || !codec.data || lv_str_equal_nocase(codec, LV_STR("none")) ||
+           refuse_property(key, codec, "none or gzip", err);
+}
+
+bool lv_iceberg_is_metadata_name(lv_str path)
+{
+    return !lv_str_starts(lv_str_base_name(path), LV_STR(".")) &&
+           (lv_str_ends(path, LV_STR(".metadata.json")) || lv_str_ends(path, LV_STR(".metadata.json.gz")));
+}
+
+int64_t lv_iceberg_metadata_number(lv_str path)
+{
+    lv_str name = lv_str_base_name(path);
+    char end = lv_str_take_prefix(&name, LV_STR("v")) ? '.' : '-';
+    lv_str digits = lv_str_take_until(&name, end);
+    int64_t number;
+    /* A bare UUID can start with eight digits; it has one dash fewer after them than N-uuid has. */
+    bool bare_uuid = end == '-' && digits.size == 8 && lv_str_find_byte(name, '-') == 4;
+    return lv_iceberg_is_metadata_name(path) && !bare_uuid && lv_str_to_int(digits, &number) && number >= 0 &&
+                   number < INT32_MAX
+               ? number
+               : LV_UNSET;
+}
