@@ -1,0 +1,25 @@
+/* The digests and encodings that signing needs, from OpenSSL. */
+#pragma once
+
+#include "core/base/buf.h"
+
+typedef struct lv_digest {
+    char bytes[32];
+    size_t size;
+} lv_digest;
+
+static inline lv_str lv_digest_str(const lv_digest *digest)
+{
+    return (lv_str){digest->bytes, digest->size};
+}
+
+lv_digest lv_md5(lv_str bytes);
+lv_digest lv_sha256(lv_str bytes);
+lv_digest lv_hmac_sha256(lv_str key, lv_str bytes);
+/* Appends an RS256 signature. False unless `pem` holds an RSA private key with no password. */
+LV_MUST_USE bool lv_rsa_sha256_sign(lv_buf *out, lv_str pem, lv_str bytes);
+
+void lv_base64_encode(lv_buf *out, lv_str bytes);
+/* The URL-safe alphabet, without padding. */
+void lv_base64url_encode(lv_buf *out, lv_str bytes);
+LV_MUST_USE bool lv_base64_decode(lv_buf *out, lv_str text);

@@ -1,0 +1,55 @@
+/* HTTP requests and replies as plain values. Zero is empty. Headers are "name: value" lines. */
+#pragma once
+
+#include "core/base/buf.h"
+#include "core/base/text.h"
+
+typedef struct lv_http_request {
+    const char *method;
+    lv_buf url; /* escaped; sent as it stands */
+    lv_buf headers;
+    lv_str body; /* borrowed */
+} lv_http_request;
+
+typedef struct lv_http_reply {
+    int status;
+    lv_buf headers;
+    lv_buf body;
+} lv_http_reply;
+
+void lv_http_request_release(lv_http_request *request);
+void lv_http_reply_release(lv_http_reply *reply);
+
+static inline bool lv_http_succeeded(const lv_http_reply *reply)
+{
+    return reply->status >= 200 && reply->status < 300;
+}
+
+/* Appends name=value, escaped, to the URL's query or to the body of a form. */
+void lv_http_add_query(lv_http_request *request, const char *name, lv_str value);
+void lv_http_add_form_field(lv_buf *form, const char *name, lv_str value);
+/* Control characters in the value become spaces, so that it stays one header. */
+void lv_http_add_header(lv_http_request *request, const char *name, lv_str value);
+void lv_http_add_bearer(lv_http_request *request, lv_str token);
+
+/* Takes the next header; false at the end or at an empty line. */
+bool lv_http_take_header(lv_str *headers, lv_str *name, lv_str *value);
+/* The first value under this name, in any case; empty, with NULL data, if there is none. */
+lv_str lv_http_find_header(lv_str headers, const char *name);
+lv_str lv_http_reply_header(const lv_http_reply *reply, const char *name);
+
+/* Views into a URL, still escaped. */
+typedef struct lv_url {
+    lv_str scheme;
+    lv_str origin; /* scheme://host[:port] */
+    lv_str host;   /* with the port, without user and password */
+    lv_str path;
+    lv_str query;
+} lv_url;
+
+lv_url lv_url_split(lv_str url);
+
+/* "Sun, 06 Nov 1994 08:49:37 GMT" */
+LV_MUST_USE bool lv_http_date_parse(lv_str text, int64_t *ms);
+lv_text lv_http_date_text(int64_t ms);
+lv_text lv_decimal_text(int64_t number);

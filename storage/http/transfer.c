@@ -1,0 +1,264 @@
+#include "storage/http/transfer.h"
+
+#include "core/base/time.h"
+#include "storage/environment.h"
+#include "storage/system.h"
+
+#include <unistd.h>
+
+enum {
+    DEFAULT_REPLY_LIMIT = 256 << 20,
+    ERROR_BODY_LIMIT = 1 << 20,
+    HEADER_LIMIT = 256 << 10,
+    RECEIVE_BUFFER = 64 << 10,
+    SEND_BUFFER = 16 << 10,
+    DEFAULT_CONNECT_MS = 4000,
+    DEFAULT_STALL_SECONDS = 30,
+    /* S3 drops a connection that has been idle for about 20 seconds. */
+    IDLE_SECONDS = 15,
+    CURL_WITH_CA_CACHE = 0x075700,
+};
+
+/* Parsing a bundle takes tens of milliseconds. Newer curl does it once for all connections, but only when
+ * it is given no directory as well. Older curl does it for each, and is better off with the directory,
+ * from which it reads only the certificate it needs. */
+static void choose_system_roots(lv_transfer_settings *settings)
+{
+    const curl_version_info_data *curl = curl_version_info(CURLVERSION_NOW);
+    bool has_file = curl->cainfo && access(curl->cainfo, R_OK) == 0;
+    if (has_file && (curl->version_num >= CURL_WITH_CA_CACHE || !curl->capath))
+        settings->ca_file = curl->cainfo;
+    else
+        settings->ca_directory = curl->capath;
+}
+
+lv_transfer_settings lv_transfer_settings_read(void)
+{
+    lv_str file = lv_env("AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE");
+    lv_str directory = lv_env("SSL_CERT_DIR");
+    lv_transfer_settings settings = {.ca_file = file.size ? file.data : NULL,
+                                     .ca_directory = directory.size ? directory.data : NULL,
+                                     .stall_seconds = DEFAULT_STALL_SECONDS};
+    if (!file.size && !directory.size)
+        choose_system_roots(&settings);
+    int64_t stall_ms;
+    lv_error ignored;
+    if (lv_duration_parse(lv_env("LAKEVAC_STALL_TIMEOUT"), &stall_ms, &ignored))
+        settings.stall_seconds = (long)LV_MAX(LV_MIN(stall_ms, LV_HOUR) / LV_SECOND, 1);
+    return settings;
+}
+
+static bool past_lease(lv_http_call *call, int64_t now_ms)
+{
+    if (!call->options.send_before_ms || now_ms < call->options.send_before_ms)
+        return false;
+    lv_error_set(&call->error, LV_LEASE_EXPIRED, "not sent, because its lease had run out");
+    return true;
+}
+
+/* Runs when the connection is ready, and again before curl repeats a request whose connection died. */
+static int before_sending(void *context, char *peer, char *local, int peer_port, int local_port)
+{
+    (void)peer, (void)local, (void)peer_port, (void)local_port;
+    lv_http_call *call = ((lv_transfer *)context)->call;
+    bool late = past_lease(call, lv_monotonic_ms());
+    if (call->sent && (late || call->options.once))
+        lv_error_set(&call->error, LV_TRANSIENT, "the connection closed before a reply came");
+    if (call->error.code != LV_OK)
+        return CURL_PREREQFUNC_ABORT;
+    call->sent = true;
+    call->sent_wall_ms = lv_wall_ms();
+    return CURL_PREREQFUNC_OK;
+}
+
+bool lv_transfer_overdue(lv_transfer *transfer, int64_t now_ms)
+{
+    lv_http_call *call = transfer->call;
+    if (!call->sent || !call->options.send_before_ms || now_ms < call->options.send_before_ms)
+        return false;
+    curl_off_t uploaded = 0;
+    curl_easy_getinfo(transfer->curl, CURLINFO_SIZE_UPLOAD_T, &uploaded);
+    return (size_t)uploaded < call->request.body.size && past_lease(call, now_ms);
+}
+
+static size_t on_header(char *data, size_t unit, size_t count, void *context)
+{
+    lv_transfer *transfer = context;
+    lv_http_reply *reply = &transfer->call->reply;
+    lv_str line = {data, unit * count};
+    if (lv_str_starts(line, LV_STR("HTTP/"))) {
+        long status = 0;
+        curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+        reply->status = (int)status;
+        reply->headers.size = 0;
+    } else if (reply->headers.size + line.size > HEADER_LIMIT) {
+        lv_error_set(&transfer->call->error, LV_FAILED, "the reply's headers are too large");
+        return 0;
+    } else {
+        lv_buf_add(&reply->headers, line);
+    }
+    return line.size;
+}
+
+static void reserve_announced_size(lv_transfer *transfer, size_t limit)
+{
+    curl_off_t announced = 0;
+    curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    if (announced > 0)
+        lv_buf_reserve(&transfer->call->reply.body,
+                       LV_MIN((size_t)announced, LV_MIN(limit, DEFAULT_REPLY_LIMIT)));
+}
+
+static size_t on_body(char *data, size_t unit, size_t count, void *context)
+{
+    lv_transfer *transfer = context;
+    lv_http_call *call = transfer->call;
+    lv_str bytes = {data, unit * count};
+    bool succeeded = lv_http_succeeded(&call->reply), first = transfer->received == 0;
+    size_t limit = call->options.reply_limit ? call->options.reply_limit : DEFAULT_REPLY_LIMIT;
+    limit = succeeded ? limit : ERROR_BODY_LIMIT;
+    transfer->received += bytes.size;
+    if (transfer->received > limit) {
+        lv_error_set(&call->error, LV_FAILED, "the reply (HTTP %d) is larger than %s", call->reply.status,
+                     lv_text_bytes((int64_t)limit).text);
+        return 0;
+    }
+    if (succeeded && call->streams)
+        return call->handler->consume(call, bytes) ? bytes.size : 0;
+    if (first)
+        reserve_announced_size(transfer, limit);
+    lv_buf_add(&call->reply.body, bytes);
+    return bytes.size;
+}
+
+lv_transfer *lv_transfer_new(const lv_transfer_settings *settings)
+{
+    lv_transfer *transfer = LV_NEW(lv_transfer);
+    CURL *curl = transfer->curl = lv_allocated(curl_easy_init());
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_sending);
+    curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    /* Stores spread their load by connection, so one multiplexed connection would be slower than many. */
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "lakevac/" LAKEVAC_VERSION);
+    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
+    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, (long)IDLE_SECONDS);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    if (settings->ca_file || settings->ca_directory) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+        curl_easy_setopt(curl, CURLOPT_CAPATH, settings->ca_directory);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, settings->ca_file);
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, settings->ca_directory);
+    }
+#if LIBCURL_VERSION_NUM >= 0x075500
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+    return transfer;
+}
+
+void lv_transfer_destroy(lv_transfer *transfer)
+{
+    curl_easy_cleanup(transfer->curl);
+    curl_slist_free_all(transfer->headers);
+    free(transfer);
+}
+
+static void set_headers(lv_transfer *transfer, lv_str headers)
+{
+    curl_slist_free_all(transfer->headers);
+    /* A name with no value turns off a header that curl would add. */
+    struct curl_slist *list = lv_allocated(curl_slist_append(NULL, "Expect:"));
+    if (!lv_http_find_header(headers, "content-type").size)
+        list = lv_allocated(curl_slist_append(list, "Content-Type:"));
+    lv_buf line = {0};
+    for (lv_str name, value; lv_http_take_header(&headers, &name, &value);) {
+        lv_buf_set(&line, name);
+        lv_buf_add(&line, value.size ? LV_STR(": ") : LV_STR(";"));
+        lv_buf_add(&line, value);
+        list = lv_allocated(curl_slist_append(list, lv_buf_cstr(&line)));
+    }
+    lv_buf_release(&line);
+    transfer->headers = list;
+    curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, list);
+}
+
+static void set_method(CURL *curl, const lv_http_request *request)
+{
+    lv_str method = lv_str_of(request->method);
+    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    if (lv_str_is(method, "HEAD")) {
+        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+    } else if (request->body.size || !(lv_str_is(method, "GET") || lv_str_is(method, "DELETE"))) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.size ? request->body.data : "");
+    }
+}
+
+void lv_transfer_begin(lv_transfer *transfer, lv_http_call *call, const lv_transfer_settings *settings)
+{
+    CURL *curl = transfer->curl;
+    const lv_http_options *options = &call->options;
+    transfer->call = call;
+    transfer->received = 0;
+    transfer->detail[0] = '\0';
+    transfer->stall_seconds = settings->stall_seconds * LV_MAX(options->patience, 1);
+    curl_easy_setopt(curl, CURLOPT_URL, lv_buf_cstr(&call->request.url));
+    set_method(curl, &call->request);
+    set_headers(transfer, lv_buf_str(&call->request.headers));
+    curl_easy_setopt(curl, CURLOPT_PROXY, options->direct ? "" : NULL);
+    /* An idle connection may die just as it is reused, which would leave the outcome in doubt. */
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)options->once);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
+                     (long)(options->connect_ms ? options->connect_ms : DEFAULT_CONNECT_MS));
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, transfer->stall_seconds);
+}
+
+static void describe(lv_transfer *transfer, CURLcode result, lv_error *err)
+{
+    lv_http_call *call = transfer->call;
+    lv_str host = lv_url_split(lv_buf_str(&call->request.url)).host;
+    /* curl's detail can quote a URL or a proxy setting, and so a password. */
+    bool quotable = transfer->detail[0] && result != CURLE_COULDNT_RESOLVE_PROXY &&
+                    !strstr(transfer->detail, "://") && !strchr(transfer->detail, '@');
+    const char *cause = quotable ? transfer->detail : curl_easy_strerror(result);
+    switch (result) {
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        lv_error_set(err, LV_FAILED, "cannot verify the certificate of %.*s: %s", LV_STR_ARG(host), cause);
+        lv_error_set_advice(err, "For a private certificate authority, set SSL_CERT_FILE to its PEM file.");
+        break;
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_URL_MALFORMAT:
+        lv_error_set(err, LV_FAILED, "cannot speak HTTP with '%.*s': %s", LV_STR_ARG(host), cause);
+        break;
+    default:
+        if (!call->sent) {
+            lv_error_set(err, LV_TRANSIENT, "cannot connect to %.*s: %s", LV_STR_ARG(host), cause);
+            lv_error_set_advice(err, "Check the endpoint, the network and any proxy setting.");
+        } else if (result == CURLE_OPERATION_TIMEDOUT) {
+            lv_error_set(err, LV_TRANSIENT, "%.*s sent nothing for %s", LV_STR_ARG(host),
+                         lv_text_amount(transfer->stall_seconds, "second").text);
+        } else {
+            lv_error_set(err, LV_TRANSIENT, "the connection to %.*s broke: %s", LV_STR_ARG(host), cause);
+        }
+    }
+}
+
+void lv_transfer_end(lv_transfer *transfer, CURLcode result)
+{
+    lv_error *err = &transfer->call->error;
+    if (result != CURLE_OK && err->code == LV_OK)
+        describe(transfer, result, err);
+}

@@ -1,0 +1,114 @@
+#include "storage/remote/page.h"
+
+#include "core/base/location.h"
+#include "storage/remote/steps.h"
+
+static void release_page(void *state)
+{
+    lv_page *page = state;
+    lv_scanner_release(&page->scanner);
+    lv_buf_release(&page->key);
+    lv_buf_release(&page->storage_class);
+    lv_buf_release(&page->version);
+    lv_buf_release(&page->marker);
+    lv_buf_release(&page->version_marker);
+}
+
+static void begin_entry(lv_page *page)
+{
+    page->entry = (lv_object){.size = LV_UNSET, .modified_ms = LV_UNSET};
+    page->key.size = page->storage_class.size = page->version.size = 0;
+}
+
+void lv_page_begin(lv_job *job, bool (*visit)(lv_scanner *scanner, const lv_scanned *element))
+{
+    lv_page *page = lv_job_state(job, sizeof *page, release_page);
+    release_page(page);
+    *page = (lv_page){.scanner.visit = visit, .request = job->request};
+    begin_entry(page);
+    job->request->data.size = job->request->next_token.size = 0;
+    job->call.options.reply_limit = LV_PAGE_REPLY_LIMIT;
+}
+
+bool lv_page_consume(lv_job *job, lv_str bytes)
+{
+    return lv_scanner_feed(&((lv_page *)job->state)->scanner, bytes);
+}
+
+bool lv_page_end_entry(lv_page *page)
+{
+    lv_object *entry = &page->entry;
+    bool holds_data = entry->kind != LV_OBJECT_PREFIX && entry->kind != LV_OBJECT_DIRECTORY &&
+                      entry->kind != LV_OBJECT_DELETE_MARKER;
+    /* An object with no time would look old enough to delete. */
+    if (page->key.size == 0 || (holds_data && (entry->size < 0 || entry->modified_ms == LV_UNSET)))
+        return false;
+    if (entry->modified_ms == LV_UNSET)
+        entry->modified_ms = 0;
+    entry->path = lv_buf_str(&page->key);
+    entry->storage_class = lv_buf_str(&page->storage_class);
+    entry->version = lv_buf_str(&page->version);
+    lv_object_pack(&page->request->data, entry);
+    begin_entry(page);
+    return true;
+}
+
+bool lv_page_end(lv_job *job)
+{
+    lv_page *page = job->state;
+    if (!lv_scanner_is_complete(&page->scanner) || !page->right_root)
+        return lv_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not a listing");
+    return lv_page_settle(job, page->keys_are_escaped);
+}
+
+bool lv_page_add_unescaped(lv_buf *out, lv_str text)
+{
+    for (size_t at; (at = lv_str_find_byte(text, '+')) != LV_NOWHERE; text = lv_str_from(text, at + 1)) {
+        if (!lv_percent_decode(out, lv_str_first(text, at)))
+            return false;
+        lv_buf_add_byte(out, ' ');
+    }
+    return lv_percent_decode(out, text);
+}
+
+static bool is_wanted(const lv_job *job, const lv_object *object)
+{
+    lv_str after = job->request->list.after;
+    return object->path.size &&
+           (!after.size || object->kind == LV_OBJECT_PREFIX ||
+            lv_key_compare(object->path, after, job->store->base.traits.slash_first) > 0);
+}
+
+static bool settle_object(lv_job *job, lv_object *object, lv_buf *unescaped, lv_buf *out)
+{
+    if (unescaped) {
+        unescaped->size = 0;
+        if (!lv_page_add_unescaped(unescaped, object->path))
+            return lv_job_refuse(job, LV_FAILED, "a key in the listing is wrongly escaped");
+        object->path = lv_buf_str(unescaped);
+    }
+    if (!lv_str_take_prefix(&object->path, job->store->root) ||
+        !lv_str_starts(object->path, job->request->path))
+        return lv_job_refuse(job, LV_FAILED, "the listing holds a key outside the prefix that was asked for");
+    if (object->kind == LV_OBJECT_FILE)
+        object->kind = lv_kind_of_key(object->path);
+    if (is_wanted(job, object))
+        lv_object_pack(out, object);
+    return true;
+}
+
+bool lv_page_settle(lv_job *job, bool keys_are_escaped)
+{
+    lv_request *request = job->request;
+    if (request->next_token.size && lv_str_equal(lv_buf_str(&request->next_token), request->list.token))
+        return lv_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
+    lv_buf *settled = &job->store->scratch, unescaped = {0};
+    lv_str packed = lv_buf_str(&request->data);
+    bool ok = true;
+    settled->size = 0;
+    for (lv_object object; ok && lv_object_unpack(&packed, &object);)
+        ok = settle_object(job, &object, keys_are_escaped ? &unescaped : NULL, settled);
+    lv_buf_set(&request->data, lv_buf_str(settled));
+    lv_buf_release(&unescaped);
+    return ok;
+}

@@ -1,0 +1,113 @@
+/* DeleteObject and DeleteObjects. */
+#include "storage/s3/dialect.h"
+
+static void build_one(lv_job *job)
+{
+    lv_s3_call_object(job, "DELETE");
+}
+
+const lv_step lv_s3_delete = {"s3:DeleteObject", build_one, .tolerate = lv_step_tolerate_absence};
+
+/* Some stores trim the blanks around a key in XML, and would delete another object. */
+static bool survives_xml(lv_str text)
+{
+    return lv_xml_can_carry(text) && lv_str_trim(text).size == text.size;
+}
+
+bool lv_s3_can_batch(const lv_remote *store, const lv_object *object)
+{
+    return survives_xml(store->root) && survives_xml(object->path) && survives_xml(object->version);
+}
+
+static void build_batch(lv_job *job)
+{
+    lv_buf *body = &job->body;
+    lv_buf_reserve(body, job->request->body.size + LV_S3_DELETE_BATCH * (job->store->root.size + 24));
+    lv_buf_add(body, LV_STR("<Delete xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\"><Quiet>true</Quiet>"));
+    for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);) {
+        lv_buf_add(body, LV_STR("<Object>"));
+        lv_xml_add_element(body, "Key", lv_job_key(job, cursor.at.object.path));
+        if (cursor.at.object.version.size)
+            lv_xml_add_element(body, "VersionId", cursor.at.object.version);
+        lv_buf_add(body, LV_STR("</Object>"));
+    }
+    lv_buf_add(body, LV_STR("</Delete>"));
+    lv_http_request *request = lv_s3_call_bucket(job, "POST");
+    lv_http_add_query(request, "delete", LV_STR(""));
+    lv_http_add_header(request, "content-type", LV_STR("application/xml"));
+    lv_s3_add_body_checksum(job);
+    job->call.options.patience = 2;
+}
+
+typedef struct key_error {
+    const lv_xml *element;
+    lv_str key, version;
+    bool claimed;
+} key_error;
+
+typedef LV_ARRAY(key_error) key_errors;
+
+/* The last error that names this object, or NULL. An error without a version names all of them. */
+static const lv_xml *claim(lv_job *job, key_errors errors, const lv_object *object)
+{
+    const lv_xml *found = NULL;
+    lv_str key = lv_job_key(job, object->path);
+    for (size_t i = 0; i < errors.count; i++) {
+        key_error *error = &errors.items[i];
+        if (lv_str_equal(error->key, key) && (!error->version.size || !object->version.size ||
+                                              lv_str_equal(error->version, object->version))) {
+            error->claimed = true;
+            found = error->element;
+        }
+    }
+    return found;
+}
+
+/* Keys that no error names count as deleted, so each error must be traced to its key. */
+static bool account_for(lv_job *job, key_errors errors)
+{
+    for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);)
+        claim(job, errors, &cursor.at.object);
+    for (size_t i = 0; i < errors.count; i++) {
+        if (errors.items[i].claimed)
+            continue;
+        job->refusal = (lv_refusal){.code = LV_FAILED};
+        lv_s3_explain_error(job, errors.items[i].element, &job->refusal);
+        return job->refusal.code != LV_TRANSIENT && job->refusal.code != LV_THROTTLED &&
+               lv_job_refuse(job, LV_FAILED,
+                             "the store reports an error for a key that was not in the batch");
+    }
+    return true;
+}
+
+static void report(lv_job *job, key_errors errors)
+{
+    for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);) {
+        const lv_xml *error = claim(job, errors, &cursor.at.object);
+        if (!error)
+            continue;
+        lv_refusal refusal = {.code = LV_FAILED};
+        lv_s3_explain_error(job, error, &refusal);
+        if (!lv_refusal_is_absence(&refusal))
+            lv_batch_fail(job, &cursor.at, &refusal);
+    }
+}
+
+static bool read_batch(lv_job *job)
+{
+    lv_arena arena = {0};
+    key_errors errors = {0};
+    const lv_xml *result = lv_s3_read_document(job, &arena, "DeleteResult");
+    for (const lv_xml *child = result ? result->first_child : NULL; child; child = child->next)
+        if (lv_xml_is(child, "Error"))
+            LV_PUSH(errors,
+                    (key_error){child, lv_xml_text(child, "Key"), lv_xml_text(child, "VersionId"), false});
+    bool ok = result && (!errors.count || account_for(job, errors));
+    if (ok && errors.count)
+        report(job, errors);
+    free(errors.items);
+    lv_arena_release(&arena);
+    return ok;
+}
+
+const lv_step lv_s3_delete_batch = {"s3:DeleteObject", build_batch, .read = read_batch};

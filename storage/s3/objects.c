@@ -1,0 +1,82 @@
+/* Reading, writing and describing one object, and asking about the bucket. */
+#include "storage/s3/dialect.h"
+
+static void build_read(lv_job *job)
+{
+    lv_s3_call_object(job, "GET");
+    lv_step_ask_for_range(job);
+}
+
+const lv_step lv_s3_read = {"s3:GetObject", build_read, .read = lv_step_read_contents,
+                            .tolerate = lv_step_tolerate_range_past_end};
+
+static void build_write(lv_job *job)
+{
+    lv_http_request *request = lv_s3_call_object(job, "PUT");
+    lv_buf_set(&job->body, job->request->body);
+    lv_s3_add_body_checksum(job); /* which buckets with Object Lock demand */
+    job->call.options.once = job->request->only_if_absent;
+    if (job->request->only_if_absent)
+        lv_http_add_header(request, "if-none-match", LV_STR("*"));
+}
+
+const lv_step lv_s3_write = {"s3:PutObject", .build = build_write};
+
+static void build_stat(lv_job *job)
+{
+    lv_s3_call_object(job, "HEAD");
+}
+
+/* The header reads: ongoing-request="false", expiry-date="Fri, 21 Dec 2012 00:00:00 GMT" */
+static void read_restore_header(lv_str header, lv_object *object)
+{
+    if (!header.size)
+        return;
+    object->thaw = lv_str_find(header, LV_STR("\"true\"")) != LV_NOWHERE ? LV_THAW_PENDING : LV_THAW_DONE;
+    lv_str expiry = lv_str_from(header, lv_str_find(header, LV_STR("expiry-date=")));
+    lv_str_take_until(&expiry, '"');
+    if (!lv_http_date_parse(lv_str_take_until(&expiry, '"'), &object->thawed_until_ms))
+        object->thawed_until_ms = 0;
+}
+
+static bool read_stat(lv_job *job)
+{
+    const lv_http_reply *reply = &job->call.reply;
+    lv_object object;
+    if (!lv_step_read_head(job, &object))
+        return false;
+    lv_str storage_class = lv_http_reply_header(reply, "x-amz-storage-class");
+    if (!lv_str_is(storage_class, "STANDARD"))
+        object.storage_class = storage_class;
+    read_restore_header(lv_http_reply_header(reply, "x-amz-restore"), &object);
+    lv_object_pack(&job->request->data, &object);
+    return true;
+}
+
+const lv_step lv_s3_stat = {"s3:GetObject", build_stat, .read = read_stat};
+
+static void build_versioning(lv_job *job)
+{
+    lv_http_add_query(lv_s3_call_bucket(job, "GET"), "versioning", LV_STR(""));
+    job->request->single_attempt = job->retry.failures >= 2; /* only a note in the report depends on it */
+}
+
+static bool read_versioning(lv_job *job)
+{
+    lv_arena arena = {0};
+    const lv_xml *document = lv_xml_parse(&arena, lv_buf_str(&job->call.reply.body));
+    /* A suspended bucket still keeps the versions that it has. */
+    *(lv_afterlife *)job->state = (lv_afterlife){.known = document && !lv_xml_is(document, "Error"),
+                                                 .versioning = lv_xml_text(document, "Status").size > 0};
+    lv_arena_release(&arena);
+    return true;
+}
+
+lv_afterlife lv_s3_afterlife(lv_store *store)
+{
+    static const lv_step step = {"s3:GetBucketVersioning", build_versioning, .read = read_versioning};
+    lv_afterlife afterlife = {.known = true};
+    lv_error ignored;
+    bool ok = !store->traits.versions || lv_remote_ask((lv_remote *)store, &step, &afterlife, &ignored);
+    return ok ? afterlife : (lv_afterlife){0};
+}

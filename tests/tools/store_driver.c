@@ -1,0 +1,214 @@
+/* Speaks core/store.h for the tests: store_driver URL [SETTINGS].
+ *
+ * It prints the store's URL and traits, or why it did not open. Then each line of input is a JSON array of
+ * requests, which are in flight together, and each line of output is the array of their results. Paths,
+ * tokens and contents are percent-encoded, so that they can hold any bytes. */
+#include "core/base/arena.h"
+#include "core/base/json.h"
+#include "core/base/location.h"
+#include "storage/storage.h"
+#include "storage/system.h"
+
+#include <assert.h>
+#include <stdio.h>
+
+static lv_str get_bytes(lv_arena *arena, json_object *object, const char *key)
+{
+    lv_buf bytes = {0};
+    bool ok = lv_percent_decode(&bytes, lv_json_get_str(object, key));
+    assert(ok);
+    lv_str copy = lv_arena_copy(arena, lv_buf_str(&bytes));
+    lv_buf_release(&bytes);
+    return copy;
+}
+
+static void set_bytes(json_object *object, const char *key, lv_str bytes)
+{
+    lv_buf text = {0};
+    lv_percent_encode(&text, bytes, "/=");
+    lv_json_set_str(object, key, lv_buf_str(&text));
+    lv_buf_release(&text);
+}
+
+static lv_str pack_objects(lv_arena *arena, json_object *objects)
+{
+    lv_buf packed = {0};
+    for (size_t i = 0; i < lv_json_length(objects); i++) {
+        json_object *item = json_object_array_get_idx(objects, i);
+        lv_object_pack(&packed, &(lv_object){.path = get_bytes(arena, item, "path"),
+                                             .version = get_bytes(arena, item, "version")});
+    }
+    lv_str copy = lv_arena_copy(arena, lv_buf_str(&packed));
+    lv_buf_release(&packed);
+    return copy;
+}
+
+static lv_request parse_request(lv_arena *arena, json_object *in)
+{
+    lv_op op = (lv_op)lv_json_get_int(in, "op", 0);
+    int64_t lease_ms = lv_json_get_int(in, "lease_ms", LV_UNSET);
+    return (lv_request){
+        .op = op,
+        .path = get_bytes(arena, in, "path"),
+        .offset = lv_json_get_int(in, "offset", 0),
+        .length = lv_json_get_int(in, "length", 0),
+        .body =
+            op >= LV_OP_STAT ? pack_objects(arena, lv_json_get(in, "objects")) : get_bytes(arena, in, "body"),
+        .only_if_absent = lv_json_get_bool(in, "only_if_absent", false),
+        .list = {.after = get_bytes(arena, in, "after"),
+                 .token = get_bytes(arena, in, "token"),
+                 .delimiter = get_bytes(arena, in, "delimiter").data[0],
+                 .max_keys = (int)lv_json_get_int(in, "max_keys", 0),
+                 .versions = lv_json_get_bool(in, "versions", false),
+                 .thaw_state = lv_json_get_bool(in, "thaw_state", false)},
+        .tier = {get_bytes(arena, in, "storage_class"), (int)lv_json_get_int(in, "thaw_days", 0),
+                 lv_json_get_bool(in, "bulk", false)},
+        .single_attempt = lv_json_get_bool(in, "single_attempt", false),
+        .send_before_ms = lease_ms == LV_UNSET ? 0 : lv_monotonic_ms() + lease_ms,
+    };
+}
+
+static json_object *show_error(const lv_error *err)
+{
+    json_object *out = lv_json_new_object();
+    lv_json_set_int(out, "code", err->code);
+    lv_json_set_cstr(out, "message", err->code ? err->message : "");
+    lv_json_set_cstr(out, "advice", err->code ? err->advice : "");
+    return out;
+}
+
+static json_object *show_objects(lv_str packed)
+{
+    json_object *all = lv_json_new_array();
+    for (lv_object object; lv_object_unpack(&packed, &object);) {
+        json_object *out = lv_json_new_object();
+        set_bytes(out, "path", object.path);
+        lv_json_set_int(out, "size", object.size);
+        lv_json_set_int(out, "modified_ms", object.modified_ms);
+        lv_json_set_int(out, "kind", object.kind);
+        lv_json_set_int(out, "thaw", object.thaw);
+        lv_json_set_int(out, "thawed_until_ms", object.thawed_until_ms);
+        lv_json_set_str(out, "storage_class", object.storage_class);
+        lv_json_set_str(out, "version", object.version);
+        lv_json_push(all, out);
+    }
+    assert(packed.size == 0);
+    return all;
+}
+
+static json_object *show_failures(lv_str packed)
+{
+    json_object *all = lv_json_new_array();
+    for (lv_failure failure; lv_failure_unpack(&packed, &failure);) {
+        json_object *out = lv_json_new_object();
+        lv_json_set_int(out, "index", (int64_t)failure.index);
+        lv_json_set_int(out, "code", failure.code);
+        lv_json_set_str(out, "cause", failure.cause);
+        lv_json_push(all, out);
+    }
+    assert(packed.size == 0);
+    return all;
+}
+
+static json_object *show_result(const lv_store *store, const lv_request *request)
+{
+    json_object *out = show_error(&request->error);
+    if (request->op == LV_OP_READ)
+        set_bytes(out, "data", lv_buf_str(&request->data));
+    else if (request->error.code == LV_OK)
+        lv_json_set(out, "objects", show_objects(lv_buf_str(&request->data)));
+    set_bytes(out, "token", lv_buf_str(&request->next_token));
+    lv_json_set(out, "failures", show_failures(lv_buf_str(&request->failures)));
+    lv_json_set_int(out, "modified_ms", request->modified_ms);
+    lv_json_set_int(out, "clock_lead_ms", store->clock_lead_ms);
+    lv_json_set_bool(out, "done", request->done);
+    return out;
+}
+
+/* A request with "cancel_ms" is given up on after that long. */
+static json_object *run_requests(lv_storage *storage, lv_store *store, json_object *in)
+{
+    lv_arena arena = {0};
+    size_t count = lv_json_length(in);
+    lv_request *requests = lv_arena_alloc(&arena, count, sizeof *requests);
+    for (size_t i = 0; i < count; i++) {
+        requests[i] = parse_request(&arena, json_object_array_get_idx(in, i));
+        lv_store_submit(store, &requests[i]);
+    }
+    json_object *out = lv_json_new_array();
+    int64_t started_ms = lv_monotonic_ms();
+    for (size_t i = 0; i < count; i++) {
+        int64_t cancel_ms = lv_json_get_int(json_object_array_get_idx(in, i), "cancel_ms", INT64_MAX);
+        while (!requests[i].done && lv_monotonic_ms() - started_ms < cancel_ms)
+            lv_storage_poll(storage, -1, 20);
+        lv_json_push(out, show_result(store, &requests[i]));
+        lv_request_release(store, &requests[i]);
+    }
+    lv_arena_release(&arena);
+    return out;
+}
+
+static json_object *show_afterlife(lv_store *store)
+{
+    lv_afterlife afterlife =
+        store->ops->afterlife ? store->ops->afterlife(store) : (lv_afterlife){.known = true};
+    json_object *out = lv_json_new_object();
+    lv_json_set_bool(out, "known", afterlife.known);
+    lv_json_set_bool(out, "versioning", afterlife.versioning);
+    lv_json_set_int(out, "soft_delete_days", afterlife.soft_delete_days);
+    return out;
+}
+
+static json_object *show_store(const lv_store *store)
+{
+    const lv_store_traits *traits = &store->traits;
+    json_object *out = show_error(&(lv_error){0});
+    lv_json_set_str(out, "url", store->url);
+    lv_json_set_bool(out, "start_key", traits->start_key);
+    lv_json_set_bool(out, "slash_first", traits->slash_first);
+    lv_json_set_bool(out, "recursive", traits->recursive);
+    lv_json_set_bool(out, "any_delimiter", traits->any_delimiter);
+    lv_json_set_bool(out, "directories", traits->directories);
+    lv_json_set_bool(out, "tiers", traits->tiers);
+    lv_json_set_bool(out, "versions", traits->versions);
+    lv_json_set_int(out, "page_size", traits->page_size);
+    lv_json_set_int(out, "delete_batch", traits->delete_batch);
+    return out;
+}
+
+static void print(json_object *value)
+{
+    puts(lv_json_text(value).data);
+    fflush(stdout);
+    json_object_put(value);
+}
+
+static void serve(lv_storage *storage, lv_store *store)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stdin) > 0) {
+        json_object *in;
+        lv_error err;
+        bool ok = lv_json_parse(lv_str_trim(lv_str_of(line)), &in, &err);
+        assert(ok);
+        print(lv_json_get(in, "afterlife") ? show_afterlife(store) : run_requests(storage, store, in));
+        json_object_put(in);
+    }
+    free(line);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        return LV_USAGE;
+    lv_error err;
+    lv_storage *storage = lv_storage_new();
+    lv_store *store = lv_storage_open(storage, lv_str_of(argv[1]), lv_str_of(argv[2]), &err);
+    print(store ? show_store(store) : show_error(&err));
+    if (store)
+        serve(storage, store);
+    lv_store_destroy(&store);
+    lv_storage_destroy(&storage);
+    return 0;
+}
