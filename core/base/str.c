@@ -35,6 +35,11 @@ bool lv_str_equal_nocase(lv_str a, lv_str b)
     return true;
 }
 
+bool lv_str_starts_nocase(lv_str s, lv_str prefix)
+{
+    return lv_str_equal_nocase(lv_str_first(s, prefix.size), prefix);
+}
+
 lv_str lv_str_trim(lv_str s)
 {
     while (s.size && isspace((unsigned char)s.data[0]))

@@ -19,6 +19,13 @@ typedef struct lv_str {
 /* Stands for a number that is absent or unknown. */
 #define LV_UNSET INT64_MIN
 
+/* For sums of numbers that come from outside. */
+static inline int64_t lv_add_saturating(int64_t a, int64_t b)
+{
+    int64_t sum;
+    return !__builtin_add_overflow(a, b, &sum) ? sum : b > 0 ? INT64_MAX : INT64_MIN + 1;
+}
+
 static inline lv_str lv_str_of(const char *text)
 {
     return (lv_str){text, text ? strlen(text) : 0};
@@ -66,6 +73,7 @@ size_t lv_str_find(lv_str s, lv_str needle);
 int lv_str_compare(lv_str a, lv_str b);
 size_t lv_str_common_prefix(lv_str a, lv_str b);
 bool lv_str_equal_nocase(lv_str a, lv_str b);
+bool lv_str_starts_nocase(lv_str s, lv_str prefix);
 lv_str lv_str_trim(lv_str s);
 /* Each removes the prefix or suffix from *s if it is there, and says whether it was. */
 bool lv_str_take_prefix(lv_str *s, lv_str prefix);

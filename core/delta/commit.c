@@ -1,6 +1,7 @@
 #include "core/delta/commit.h"
 
 #include "core/commit.h"
+#include "core/delta/checkpoint.h"
 #include "core/delta/read.h"
 #include "core/delta/replay.h"
 
@@ -23,12 +24,6 @@ void lv_delta_add_action(lv_buf *actions, const char *name, json_object *body)
     lv_buf_add(actions, LV_STR("}\n"));
 }
 
-static bool has_in_commit_timestamps(const lv_delta_snapshot *snapshot)
-{
-    return lv_delta_has_feature(snapshot->protocol, "inCommitTimestamp") &&
-           lv_delta_property_is_true(snapshot->metadata, "delta.enableInCommitTimestamps");
-}
-
 static bool note_timestamp(void *context, const lv_delta_action *action, lv_error *err)
 {
     (void)err;
@@ -41,7 +36,7 @@ static bool note_timestamp(void *context, const lv_delta_action *action, lv_erro
 static bool choose_timestamp(lv_delta_table *table, int64_t *timestamp, lv_error *err)
 {
     *timestamp = table->base.host->now_ms(table->base.host);
-    if (!has_in_commit_timestamps(&table->head))
+    if (!lv_delta_has_in_commit_timestamps(&table->head))
         return true;
     int64_t previous = 0, version = table->head.version;
     if (!lv_delta_read_commits(table->root.store, &table->log, version, version,
@@ -75,7 +70,7 @@ static json_object *new_commit_info(lv_delta_table *table, const lv_delta_commit
     uint8_t random[16];
     table->base.host->random(table->base.host, random, sizeof random);
     json_object *info = lv_json_new_object();
-    if (has_in_commit_timestamps(&table->head))
+    if (lv_delta_has_in_commit_timestamps(&table->head))
         lv_json_set_int(info, "inCommitTimestamp", timestamp);
     lv_json_set_int(info, "timestamp", timestamp);
     lv_json_set_cstr(info, "operation", commit->operation);
@@ -115,16 +110,24 @@ static bool try_commit(lv_delta_table *table, const lv_delta_commit *commit, lv_
     return ok && lv_delta_snapshot_apply(&table->head, commit->actions, err);
 }
 
-bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit, lv_error *err)
+static bool conflicts(const lv_delta_commit *commit, const lv_delta_snapshot *read,
+                      const lv_delta_snapshot *head)
 {
-    int64_t read_version = table->head.version;
+    if (commit->ignores_files)
+        return head->metadata != read->metadata || head->protocol != read->protocol;
+    return commit->actions.size && head->version != read->version;
+}
+
+static bool commit_after(lv_delta_table *table, const lv_delta_commit *commit, const lv_delta_snapshot *read,
+                         lv_error *err)
+{
     for (int attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
         /* Catching up first also keeps us from filling a hole that log clean-up has made behind others. */
         if (!lv_delta_catch_up(table, &table->head, attempt == 1, NULL, err))
             return false;
-        if (commit->actions.size && table->head.version != read_version)
+        if (conflicts(commit, read, &table->head))
             return lv_fail(err, LV_CONFLICT, "another writer committed version %" PRId64 " meanwhile",
-                           read_version + 1);
+                           read->version + 1);
         if (try_commit(table, commit, err))
             return true;
         if (err->code != LV_CONFLICT)
@@ -133,4 +136,15 @@ bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit,
     }
     return lv_fail(err, LV_FAILED, "other writers won %d attempts in a row to commit %s", MOST_ATTEMPTS,
                    commit->operation);
+}
+
+bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit, lv_error *err)
+{
+    lv_delta_snapshot read = {0};
+    lv_delta_snapshot_copy(&read, &table->head);
+    bool ok = commit_after(table, commit, &read, err);
+    lv_delta_snapshot_release(&read);
+    if (ok)
+        lv_delta_checkpoint_if_due(table);
+    return ok;
 }

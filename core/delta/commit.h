@@ -7,13 +7,15 @@
 typedef struct lv_delta_commit {
     const char *operation;
     json_object *parameters, *metrics;
-    json_object *meta; /* the user's own strings */
-    lv_str actions;    /* all but the commitInfo, each line ending in a newline */
+    json_object *meta;  /* the user's own strings */
+    lv_str actions;     /* all but the commitInfo, each line ending in a newline */
+    bool ignores_files; /* the actions stand as long as the protocol and the metadata do */
 } lv_delta_commit;
 
 /* Commits the version after table->head, which must be loaded, and moves the head to it. A commit with no
  * actions follows whatever others have committed. One with actions fails with LV_CONFLICT instead, having
- * moved the head to the newest version; see core/commit.h for the other outcomes. */
+ * moved the head to the newest version; see core/commit.h for the other outcomes. A commit on the
+ * checkpoint interval is followed by a checkpoint. */
 LV_MUST_USE bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit, lv_error *err);
 
 /* Metrics are strings of digits, as Spark writes them. */

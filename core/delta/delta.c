@@ -1,5 +1,6 @@
 #include "core/delta/delta.h"
 
+#include "core/delta/history.h"
 #include "core/delta/vacuum.h"
 
 void lv_delta_vacuum_destroy(lv_delta_vacuum **vacuum)
@@ -54,10 +55,33 @@ lv_table *lv_delta_open(lv_host *host, lv_store *store, const lv_prefix_map *map
     }
     lv_delta_table *table = LV_NEW(lv_delta_table);
     *table = (lv_delta_table){
-        .base = {.ops = &ops, .format = "delta", .host = host, .roots = &table->root, .root_count = 1},
+        .base = {.ops = &ops,
+                 .history = &lv_delta_history_ops,
+                 .format = "delta",
+                 .host = host,
+                 .roots = &table->root,
+                 .root_count = 1},
         .root = {.store = store},
         .resolver = {.root = store->url, .maps = maps, .map_count = map_count},
         .log = log,
     };
     return &table->base;
+}
+
+bool lv_delta_choose_witness(lv_delta_table *table, lv_arena *arena, lv_error *err)
+{
+    const lv_delta_log *log = &table->log;
+    lv_text commit = lv_delta_commit_path(log->latest);
+    lv_str path = lv_delta_log_commit(log, log->latest)
+                      ? lv_str_of(commit.text)
+                      : lv_delta_log_checkpoint_at_or_below(log, log->latest)->files->path;
+    lv_table_state *state = &table->base.state;
+    state->witness_path = lv_arena_copy(arena, path);
+    return lv_read_witness(table->root.store, state->witness_path, &state->witness_size, &state->witness_hash,
+                           err);
+}
+
+int64_t lv_delta_now_ms(const lv_delta_table *table)
+{
+    return table->base.host->now_ms(table->base.host) - table->root.store->clock_lead_ms;
 }

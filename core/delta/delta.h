@@ -22,3 +22,8 @@ lv_table *lv_delta_open(lv_host *host, lv_store *store, const lv_prefix_map *map
                         lv_error *err);
 /* NULL if the table has another format. */
 lv_delta_table *lv_delta_of(lv_table *table);
+
+/* Sets the witness in the table's state, whose path then lives in `arena`. */
+LV_MUST_USE bool lv_delta_choose_witness(lv_delta_table *table, lv_arena *arena, lv_error *err);
+/* By the earlier of the local clock and the store's. */
+int64_t lv_delta_now_ms(const lv_delta_table *table);

@@ -238,19 +238,6 @@ static bool check_lite_is_possible(const lv_delta_table *table, lv_error *err)
     return lv_error_advise(err, "Run one full vacuum (--mode full). Lite ones can then go on from there.");
 }
 
-static bool choose_witness(lv_delta_table *table, lv_error *err)
-{
-    const lv_delta_log *log = &table->log;
-    lv_text commit = lv_delta_commit_path(log->latest);
-    lv_str path = lv_delta_log_commit(log, log->latest)
-                      ? lv_str_of(commit.text)
-                      : lv_delta_log_checkpoint_at_or_below(log, log->latest)->files->path;
-    lv_table_state *state = &table->base.state;
-    state->witness_path = lv_arena_copy(&table->vacuum->arena, path);
-    return lv_read_witness(table->root.store, state->witness_path, &state->witness_size, &state->witness_hash,
-                           err);
-}
-
 static void fill_state(lv_delta_table *table)
 {
     lv_delta_vacuum *vacuum = table->vacuum;
@@ -290,7 +277,8 @@ bool lv_delta_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, l
                               &vacuum->marked, err) &&
               lv_delta_check_protocol(vacuum->marked.protocol, true, err) &&
               lv_delta_fix_cutoff(table, err) && check_lite_is_possible(table, err) &&
-              read_back_to_cutoff(&self, err) && mark_kept_versions(&self, err) && choose_witness(table, err);
+              read_back_to_cutoff(&self, err) && mark_kept_versions(&self, err) &&
+              lv_delta_choose_witness(table, &vacuum->arena, err);
     if (ok) {
         summarise_commits(&self);
         fill_state(table);

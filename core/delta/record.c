@@ -2,21 +2,14 @@
 #include "core/delta/vacuum.h"
 
 #include "core/delta/commit.h"
+#include "core/delta/hint.h"
 
-#define VACUUM_INFO LV_DELTA_LOG "_last_vacuum_info"
+#define VACUUM_INFO "_last_vacuum_info"
 #define VACUUM_INFO_FIELD "latestCommitVersionOutsideOfRetentionWindow"
 
 int64_t lv_delta_read_vacuum_info(lv_store *store)
 {
-    lv_buf text = {0};
-    json_object *info = NULL;
-    lv_error ignored;
-    bool readable = lv_store_read(store, LV_STR(VACUUM_INFO), &text, &ignored) &&
-                    lv_json_parse(lv_buf_str(&text), &info, &ignored);
-    int64_t version = readable ? lv_json_get_int(info, VACUUM_INFO_FIELD, -1) : -1;
-    json_object_put(info);
-    lv_buf_release(&text);
-    return version >= 0 && version < INT64_MAX / 2 ? version : -1;
+    return lv_delta_read_hint(store, VACUUM_INFO, VACUUM_INFO_FIELD);
 }
 
 /* It only saves a later lite run some work, so failing to write it does not fail this one. */
@@ -29,7 +22,7 @@ static void write_vacuum_info(lv_delta_table *table)
     json_object *info = lv_json_new_object();
     lv_json_set_int(info, VACUUM_INFO_FIELD, through);
     lv_error err;
-    if (!lv_store_write(table->root.store, LV_STR(VACUUM_INFO), lv_json_text(info), &err))
+    if (!lv_delta_write_hint(table->root.store, VACUUM_INFO, info, &err))
         lv_warn(table->base.host, "could not record where a lite vacuum may start: %s", err.message);
     json_object_put(info);
 }

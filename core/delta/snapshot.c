@@ -7,7 +7,7 @@
 enum { NEWEST_READER = 3, NEWEST_WRITER = 7 };
 
 /* The features under which we know every file that a table needs. A legacy writer version implies those
- * that give it, or a lower one, here. */
+ * that give it, or a lower one, here; they come first. */
 static const struct feature {
     const char *name;
     int implied_by;
@@ -86,6 +86,12 @@ bool lv_delta_property_is_true(json_object *metadata, const char *key)
     return lv_str_equal_nocase(lv_str_trim(lv_delta_property(metadata, key)), LV_STR("true"));
 }
 
+int64_t lv_delta_number_property(json_object *metadata, const char *key, int64_t fallback)
+{
+    int64_t number;
+    return lv_str_to_int(lv_str_trim(lv_delta_property(metadata, key)), &number) ? number : fallback;
+}
+
 bool lv_delta_duration(json_object *metadata, const char *key, int64_t fallback_ms, int64_t *ms,
                        lv_error *err)
 {
@@ -123,6 +129,17 @@ bool lv_delta_has_feature(json_object *protocol, const char *feature)
     const struct feature *known = find_feature(lv_str_of(feature));
     int64_t writer = lv_json_get_int(protocol, "minWriterVersion", 0);
     return known && known->implied_by && writer >= known->implied_by && writer < NEWEST_WRITER;
+}
+
+const char *lv_delta_legacy_feature(size_t index)
+{
+    return known_features[index].implied_by ? known_features[index].name : NULL;
+}
+
+bool lv_delta_has_in_commit_timestamps(const lv_delta_snapshot *snapshot)
+{
+    return lv_delta_has_feature(snapshot->protocol, "inCommitTimestamp") &&
+           lv_delta_property_is_true(snapshot->metadata, "delta.enableInCommitTimestamps");
 }
 
 static bool refuse_feature(lv_str name, lv_error *err)

@@ -1,5 +1,7 @@
 #include "core/parquet/thrift.h"
 
+#include <assert.h>
+
 enum { MAX_NESTING = 32, LONG_LIST = 15 };
 
 lv_thrift lv_thrift_of(lv_str bytes)
@@ -150,4 +152,56 @@ static void skip(lv_thrift *in, int nesting)
 void lv_thrift_skip(lv_thrift *in)
 {
     skip(in, 0);
+}
+
+static void put_header(lv_thrift_writer *writer, int id, lv_thrift_type type)
+{
+    if (id == 0)
+        return;
+    int step = id - writer->last_id[writer->depth];
+    assert(step > 0 && step <= 15);
+    lv_buf_add_byte(writer->out, (char)((unsigned)step << 4 | type));
+    writer->last_id[writer->depth] = id;
+}
+
+void lv_thrift_begin(lv_thrift_writer *writer, int id)
+{
+    put_header(writer, id, LV_THRIFT_STRUCT);
+    writer->depth++;
+    assert(writer->depth < LV_COUNT(writer->last_id));
+    writer->last_id[writer->depth] = 0;
+}
+
+void lv_thrift_end(lv_thrift_writer *writer)
+{
+    lv_buf_add_byte(writer->out, LV_THRIFT_STOP);
+    writer->depth--;
+}
+
+void lv_thrift_put_i32(lv_thrift_writer *writer, int id, int64_t value)
+{
+    assert(value >= INT32_MIN && value <= INT32_MAX);
+    put_header(writer, id, LV_THRIFT_I32);
+    lv_buf_add_zigzag(writer->out, value);
+}
+
+void lv_thrift_put_i64(lv_thrift_writer *writer, int id, int64_t value)
+{
+    put_header(writer, id, LV_THRIFT_I64);
+    lv_buf_add_zigzag(writer->out, value);
+}
+
+void lv_thrift_put_binary(lv_thrift_writer *writer, int id, lv_str bytes)
+{
+    put_header(writer, id, LV_THRIFT_BINARY);
+    lv_buf_add_varint(writer->out, bytes.size);
+    lv_buf_add(writer->out, bytes);
+}
+
+void lv_thrift_put_list(lv_thrift_writer *writer, int id, lv_thrift_type element, size_t count)
+{
+    put_header(writer, id, LV_THRIFT_LIST);
+    lv_buf_add_byte(writer->out, (char)(LV_MIN(count, LONG_LIST) << 4 | element));
+    if (count >= LONG_LIST)
+        lv_buf_add_varint(writer->out, count);
 }

@@ -1,0 +1,230 @@
+#include "core/delta/checkpoint.h"
+
+#include "core/commit.h"
+#include "core/delta/hint.h"
+#include "core/delta/replay.h"
+#include "core/delta/whole_add.h"
+#include "core/parquet/reader.h"
+#include "core/parquet/writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define HINT_NAME "_last_checkpoint"
+#define FIELD(name, kind) {name, LV_PARQUET_##kind, NULL}
+#define STRUCT(name, members) {name, LV_PARQUET_STRUCT, members}
+
+enum { DEFAULT_INTERVAL = 10 };
+
+static const lv_parquet_shape vector_shape[] = {
+    FIELD("storageType", STRING),
+    FIELD("pathOrInlineDv", STRING),
+    FIELD("offset", INT32),
+    FIELD("sizeInBytes", INT32),
+    FIELD("cardinality", INT64),
+    FIELD("maxRowIndex", INT64),
+    {0},
+};
+static const lv_parquet_shape add_shape[] = {
+    FIELD("path", STRING),
+    FIELD("partitionValues", STRING_MAP),
+    FIELD("size", INT64),
+    FIELD("modificationTime", INT64),
+    FIELD("dataChange", BOOLEAN),
+    FIELD("tags", STRING_MAP),
+    STRUCT("deletionVector", vector_shape),
+    FIELD("baseRowId", INT64),
+    FIELD("defaultRowCommitVersion", INT64),
+    FIELD("clusteringProvider", STRING),
+    FIELD("stats", STRING),
+    {0},
+};
+static const lv_parquet_shape remove_shape[] = {
+    FIELD("path", STRING),
+    FIELD("deletionTimestamp", INT64),
+    FIELD("dataChange", BOOLEAN),
+    FIELD("extendedFileMetadata", BOOLEAN),
+    FIELD("partitionValues", STRING_MAP),
+    FIELD("size", INT64),
+    STRUCT("deletionVector", vector_shape),
+    FIELD("baseRowId", INT64),
+    FIELD("defaultRowCommitVersion", INT64),
+    {0},
+};
+static const lv_parquet_shape format_shape[] = {FIELD("provider", STRING), FIELD("options", STRING_MAP), {0}};
+static const lv_parquet_shape metadata_shape[] = {
+    FIELD("id", STRING),
+    FIELD("name", STRING),
+    FIELD("description", STRING),
+    STRUCT("format", format_shape),
+    FIELD("schemaString", STRING),
+    FIELD("partitionColumns", STRING_LIST),
+    FIELD("configuration", STRING_MAP),
+    FIELD("createdTime", INT64),
+    {0},
+};
+static const lv_parquet_shape protocol_shape[] = {
+    FIELD("minReaderVersion", INT32),
+    FIELD("minWriterVersion", INT32),
+    FIELD("readerFeatures", STRING_LIST),
+    FIELD("writerFeatures", STRING_LIST),
+    {0},
+};
+static const lv_parquet_shape transaction_shape[] = {
+    FIELD("appId", STRING), FIELD("version", INT64), FIELD("lastUpdated", INT64), {0}};
+static const lv_parquet_shape domain_shape[] = {
+    FIELD("domain", STRING), FIELD("configuration", STRING), FIELD("removed", BOOLEAN), {0}};
+static const lv_parquet_shape checkpoint_shape[] = {
+    STRUCT("txn", transaction_shape),
+    STRUCT("add", add_shape),
+    STRUCT("remove", remove_shape),
+    STRUCT("metaData", metadata_shape),
+    STRUCT("protocol", protocol_shape),
+    STRUCT("domainMetadata", domain_shape),
+    {0},
+};
+
+typedef struct builder {
+    lv_parquet_writer *writer;
+    int64_t cutoff_ms; /* for tombstones */
+    lv_delta_checkpoint_result *result;
+} builder;
+
+lv_text lv_delta_checkpoint_path(int64_t version)
+{
+    lv_text path;
+    snprintf(path.text, sizeof path.text, LV_DELTA_LOG "%020" PRId64 ".checkpoint.parquet", version);
+    return path;
+}
+
+static bool is_state(const builder *self, const lv_delta_action *action)
+{
+    if (action->superseded || action->kind == LV_DELTA_CDC || action->kind == LV_DELTA_COMMIT_END)
+        return false;
+    if (action->kind == LV_DELTA_REMOVE)
+        return action->deletion_ms >= self->cutoff_ms;
+    if (lv_str_is(action->name, "domainMetadata"))
+        return !lv_json_get_bool(action->body, "removed", false);
+    return !lv_str_is(action->name, "commitInfo") && !lv_str_is(action->name, "sidecar") &&
+           !lv_str_is(action->name, "checkpointMetadata");
+}
+
+static bool add_row(void *context, const lv_delta_action *action, lv_error *err)
+{
+    builder *self = context;
+    if (!is_state(self, action))
+        return true;
+    if (action->kind != LV_DELTA_OTHER)
+        lv_delta_untype_add(action->body);
+    if (action->kind == LV_DELTA_REMOVE) { /* the protocol leaves these out of a checkpoint's tombstones */
+        json_object_object_del(action->body, "stats");
+        json_object_object_del(action->body, "tags");
+    }
+    self->result->actions++;
+    self->result->files += action->kind == LV_DELTA_ADD;
+    return lv_parquet_write_row(self->writer, action->name, action->body, err) ||
+           lv_error_wrap(err, "a checkpoint would lose data") ||
+           lv_error_advise(err, "Leave this table's checkpoints to the engine that writes it.");
+}
+
+static bool check_statistics_form(json_object *metadata, lv_error *err)
+{
+    static const char *const as_json = "delta.checkpoint.writeStatsAsJson";
+    if (!lv_delta_property_is_true(metadata, "delta.checkpoint.writeStatsAsStruct") &&
+        (!lv_delta_property(metadata, as_json).data || lv_delta_property_is_true(metadata, as_json)))
+        return true;
+    return lv_fail(
+               err, LV_REFUSED,
+               "the table asks for typed statistics in its checkpoints (delta.checkpoint.writeStatsAsStruct "
+               "or writeStatsAsJson), and lakevac writes them only as JSON") ||
+           lv_error_advise(err, "Leave this table's checkpoints to the engine that writes it.");
+}
+
+int64_t lv_delta_read_checkpoint_hint(lv_store *store)
+{
+    return lv_delta_read_hint(store, HINT_NAME, "version");
+}
+
+static bool advance_hint(lv_store *store, int64_t version, int64_t actions, int64_t bytes, lv_error *err)
+{
+    if (lv_delta_read_checkpoint_hint(store) >= version)
+        return true;
+    json_object *hint = lv_json_new_object();
+    lv_json_set_int(hint, "version", version);
+    lv_json_set_int(hint, "size", actions);
+    lv_json_set_int(hint, "sizeInBytes", bytes);
+    bool ok = lv_delta_write_hint(store, HINT_NAME, hint, err);
+    json_object_put(hint);
+    return ok;
+}
+
+/* Finishes the job of a run that was killed between the checkpoint and the hint. */
+static bool hint_at_existing(lv_store *store, const lv_delta_log_file *file, lv_error *err)
+{
+    if (file->kind != LV_DELTA_CLASSIC_CHECKPOINT)
+        return true;
+    int64_t rows;
+    lv_parquet *parquet = lv_parquet_open(store, file->path, file->size);
+    bool ok = lv_parquet_count_rows(parquet, &rows, err) &&
+              advance_hint(store, file->version, rows, file->size, err);
+    lv_parquet_destroy(&parquet);
+    return ok;
+}
+
+static bool publish(lv_delta_table *table, lv_str contents, lv_delta_checkpoint_result *result, lv_error *err)
+{
+    lv_store *store = table->root.store;
+    lv_text name = lv_delta_checkpoint_path(result->version);
+    lv_str path = lv_str_of(name.text);
+    if (lv_commit_create(table->base.host, store, path, contents, err))
+        return advance_hint(store, result->version, result->actions, result->bytes, err);
+    lv_object other;
+    if (err->code != LV_CONFLICT || !lv_store_stat(store, path, &other, err))
+        return false;
+    *result = (lv_delta_checkpoint_result){.version = result->version, .existed = true};
+    return other.size > 0 ||
+           lv_fail(err, LV_FAILED, "%.*s/%s exists and is empty", LV_STR_ARG(store->url), name.text) ||
+           lv_error_advise(err, "If no engine is writing it now, remove it and run again.");
+}
+
+bool lv_delta_write_checkpoint(lv_delta_table *table, bool dry_run, lv_delta_checkpoint_result *result,
+                               lv_error *err)
+{
+    const lv_delta_snapshot *head = &table->head;
+    const lv_delta_checkpoint *last = lv_delta_log_checkpoint_at_or_below(&table->log, head->version);
+    *result = (lv_delta_checkpoint_result){head->version, .existed = last && last->version == head->version};
+    int64_t retention_ms;
+    if (!lv_delta_check_protocol(head->protocol, true, err))
+        return false;
+    if (result->existed)
+        return dry_run || hint_at_existing(table->root.store, last->files, err);
+    if (!check_statistics_form(head->metadata, err) ||
+        !lv_delta_file_retention(head->metadata, &retention_ms, err))
+        return false;
+    builder self = {lv_parquet_writer_new(checkpoint_shape), lv_delta_now_ms(table) - retention_ms, result};
+    bool ok = lv_delta_replay(table, head->version, &(lv_delta_visitor){add_row, &self, true}, NULL, err);
+    if (ok) {
+        lv_str contents = lv_parquet_writer_finish(self.writer);
+        result->bytes = (int64_t)contents.size;
+        ok = dry_run || publish(table, contents, result, err);
+    }
+    lv_parquet_writer_destroy(&self.writer);
+    return ok;
+}
+
+void lv_delta_checkpoint_if_due(lv_delta_table *table)
+{
+    int64_t interval = lv_delta_number_property(table->head.metadata, "delta.checkpointInterval", 0);
+    if (table->head.version % (interval > 0 ? interval : DEFAULT_INTERVAL) != 0)
+        return;
+    lv_delta_log listed = table->log; /* a vacuum's mark still depends on it */
+    table->log = (lv_delta_log){0};
+    lv_delta_checkpoint_result result;
+    lv_error err;
+    if (!lv_delta_log_list(&table->log, table->root.store, &err) ||
+        !lv_delta_write_checkpoint(table, false, &result, &err))
+        lv_warn(table->base.host, "version %" PRId64 " is committed, but has no checkpoint: %s",
+                table->head.version, err.message);
+    lv_delta_log_release(&table->log);
+    table->log = listed;
+}

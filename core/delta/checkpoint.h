@@ -1,0 +1,22 @@
+/* Writes classic checkpoints, which every table may have and every reader takes. */
+#pragma once
+
+#include "core/delta/delta.h"
+
+typedef struct lv_delta_checkpoint_result {
+    int64_t version;
+    bool existed; /* that version had a checkpoint already, and the counts below are 0 */
+    int64_t actions, files, bytes;
+} lv_delta_checkpoint_result;
+
+/* Checkpoints table->head, which must be loaded and listed. A table whose checkpoint would lose a field
+ * fails with LV_REFUSED. */
+LV_MUST_USE bool lv_delta_write_checkpoint(lv_delta_table *table, bool dry_run,
+                                           lv_delta_checkpoint_result *result, lv_error *err);
+/* For after a commit: checkpoints the head if it lies on delta.checkpointInterval. It leaves the table's
+ * listing as it is, and a failure is only a warning. */
+void lv_delta_checkpoint_if_due(lv_delta_table *table);
+
+/* The version that _last_checkpoint names, or -1. */
+int64_t lv_delta_read_checkpoint_hint(lv_store *store);
+lv_text lv_delta_checkpoint_path(int64_t version);

@@ -1,0 +1,231 @@
+#include "core/delta/clean_log.h"
+
+#include "core/base/time.h"
+#include "core/delta/checkpoint.h"
+#include "core/delta/history.h"
+#include "core/delta/read.h"
+#include "core/delta/replay.h"
+#include "core/delta/timeline.h"
+#include "core/io/list.h"
+
+#include <inttypes.h>
+
+#define CLEANUP_ENABLED "delta.enableExpiredLogCleanup"
+#define PROTECTED_BEFORE "delta.requireCheckpointProtectionBeforeVersion"
+
+void lv_delta_cleanup_release(lv_delta_cleanup *cleanup)
+{
+    for (size_t i = 0; i < LV_DELTA_STAGE_COUNT; i++)
+        lv_buf_release(&cleanup->stages[i]);
+    lv_delta_snapshot_release(&cleanup->planned);
+    lv_arena_release(&cleanup->arena);
+}
+
+static int64_t midnight_before(int64_t ms)
+{
+    return ms - (ms % LV_DAY + LV_DAY) % LV_DAY;
+}
+
+static bool fix_cutoff(const lv_delta_table *table, int64_t retain_ms, lv_delta_cleanup *cleanup,
+                       lv_error *err)
+{
+    json_object *metadata = table->head.metadata;
+    if (retain_ms != LV_UNSET) {
+        cleanup->retention_ms = retain_ms;
+        cleanup->retention_source = "--retain";
+        cleanup->cutoff_ms = lv_delta_now_ms(table) - retain_ms;
+        return true;
+    }
+    if (lv_delta_property(metadata, CLEANUP_ENABLED).data &&
+        !lv_delta_property_is_true(metadata, CLEANUP_ENABLED))
+        return lv_fail(err, LV_REFUSED, "the table keeps its whole log: " CLEANUP_ENABLED " is false") ||
+               lv_error_advise(err, "To prune it all the same, give a retention with --retain.");
+    if (!lv_delta_log_retention(metadata, &cleanup->retention_ms, err))
+        return false;
+    cleanup->retention_source =
+        lv_delta_property(metadata, LV_DELTA_LOG_RETENTION).data ? "table property" : "default";
+    cleanup->cutoff_ms = midnight_before(lv_delta_now_ms(table) - cleanup->retention_ms);
+    return true;
+}
+
+static int64_t checkpoint_at_or_below(const lv_delta_log *log, int64_t version)
+{
+    const lv_delta_checkpoint *checkpoint = lv_delta_log_checkpoint_at_or_below(log, version);
+    return checkpoint ? checkpoint->version : -1;
+}
+
+static void hold_back(const lv_delta_log *log, lv_delta_cleanup *cleanup, int64_t version, const char *holder)
+{
+    if (version >= cleanup->boundary)
+        return;
+    cleanup->boundary = checkpoint_at_or_below(log, version);
+    cleanup->held_by = holder;
+}
+
+static bool find_boundary(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
+{
+    const lv_delta_log *log = &table->log;
+    lv_delta_timeline timeline = lv_delta_timeline_of(table);
+    lv_versions kept = {0};
+    size_t expired = 0;
+    bool ok = lv_delta_timeline_count_until(&timeline, cleanup->cutoff_ms, &expired, err) &&
+              lv_parse_kept_versions(lv_delta_property(table->head.metadata, LV_PROPERTY_KEEP_VERSIONS),
+                                     &kept, err);
+    cleanup->boundary = expired ? checkpoint_at_or_below(log, log->commits.items[expired - 1].version) : -1;
+    for (size_t i = 0; i < kept.count; i++)
+        hold_back(log, cleanup, kept.items[i], LV_PROPERTY_KEEP_VERSIONS);
+    /* Some readers fail on a hint whose checkpoint is gone. */
+    int64_t hinted = lv_delta_read_checkpoint_hint(table->root.store);
+    if (hinted >= 0 && checkpoint_at_or_below(log, hinted) == hinted)
+        hold_back(log, cleanup, hinted, "_last_checkpoint");
+    if (lv_delta_has_feature(table->head.protocol, "checkpointProtection") &&
+        cleanup->boundary < lv_delta_number_property(table->head.metadata, PROTECTED_BEFORE, 0))
+        hold_back(log, cleanup, -1, PROTECTED_BEFORE);
+    free(kept.items);
+    lv_delta_timeline_release(&timeline);
+    return ok;
+}
+
+/* Hadoop's local file system keeps the checksum of NAME in .NAME.crc, which shares its fate. */
+static lv_str owner_name(const lv_object *object)
+{
+    lv_str name = lv_str_base_name(object->path), owner = name;
+    return lv_str_take_prefix(&owner, LV_STR(".")) && lv_str_take_suffix(&owner, LV_STR(".crc")) ? owner
+                                                                                                 : name;
+}
+
+static void judge_log_file(void *context, const lv_object *object)
+{
+    lv_delta_cleanup *cleanup = context;
+    lv_delta_log_file file;
+    if (object->kind != LV_OBJECT_FILE || !lv_delta_parse_name(owner_name(object), &file) ||
+        file.version >= cleanup->boundary + (file.kind == LV_DELTA_COMPACTION))
+        return;
+    bool is_checkpoint = file.kind >= LV_DELTA_CLASSIC_CHECKPOINT;
+    lv_object_pack(&cleanup->stages[is_checkpoint ? LV_DELTA_STAGE_CHECKPOINTS : LV_DELTA_STAGE_COMMITS],
+                   object);
+}
+
+static void judge_staged_commit(void *context, const lv_object *object)
+{
+    lv_delta_cleanup *cleanup = context;
+    lv_str name = owner_name(object), digits = lv_str_take_until(&name, '.');
+    int64_t version;
+    if (object->kind == LV_OBJECT_FILE && digits.size == 20 && lv_str_to_int(digits, &version) &&
+        version <= cleanup->boundary && lv_str_ends(name, LV_STR(".json")))
+        lv_object_pack(&cleanup->stages[LV_DELTA_STAGE_COMMITS], object);
+}
+
+typedef struct sidecars {
+    int64_t cutoff_ms;
+    lv_buf old;                /* packed */
+    lv_fingerprint_set needed; /* by name; a collision can only keep one */
+} sidecars;
+
+static void note_old_sidecar(void *context, const lv_object *object)
+{
+    sidecars *self = context;
+    if (object->kind == LV_OBJECT_FILE && object->modified_ms < self->cutoff_ms &&
+        lv_str_ends(owner_name(object), LV_STR(".parquet")))
+        lv_object_pack(&self->old, object);
+}
+
+static bool note_needed_sidecar(void *context, const lv_delta_action *action, lv_error *err)
+{
+    (void)err; /* the checkpoint's reader has refused a path that does not decode */
+    lv_buf name = {0};
+    if (lv_str_is(action->name, "sidecar") && lv_percent_decode(&name, lv_json_get_str(action->body, "path")))
+        lv_fingerprint_set_add(&((sidecars *)context)->needed,
+                               lv_fingerprint_wide(lv_str_base_name(lv_buf_str(&name)), 0));
+    lv_buf_release(&name);
+    return true;
+}
+
+/* Every checkpoint that stays counts, also where one version has several. */
+static bool find_needed_sidecars(lv_delta_table *table, int64_t boundary, sidecars *found, lv_error *err)
+{
+    for (size_t i = 0; i < table->log.others.count; i++) {
+        const lv_delta_log_file *file = &table->log.others.items[i];
+        bool may_have_sidecars =
+            file->kind == LV_DELTA_CLASSIC_CHECKPOINT || file->kind == LV_DELTA_UUID_CHECKPOINT;
+        if (may_have_sidecars && file->version >= boundary && file->size > 0 &&
+            !lv_delta_read_checkpoint(table->root.store, &(lv_delta_checkpoint){file->version, file, 1},
+                                      LV_DELTA_TABLE_ACTIONS,
+                                      &(lv_delta_visitor){note_needed_sidecar, found, false}, err))
+            return false;
+    }
+    return true;
+}
+
+/* A young sidecar may belong to a checkpoint that is still being written. */
+static bool judge_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
+{
+    sidecars found = {.cutoff_ms =
+                          LV_MIN(cleanup->cutoff_ms, midnight_before(lv_delta_now_ms(table)) - LV_DAY)};
+    bool ok = lv_list_directory(table->root.store, LV_STR(LV_DELTA_LOG "_sidecars/"), note_old_sidecar,
+                                &found, err) &&
+              (found.old.size == 0 || find_needed_sidecars(table, cleanup->boundary, &found, err));
+    lv_object object;
+    for (lv_str rest = lv_buf_str(&found.old); ok && lv_object_unpack(&rest, &object);)
+        if (!lv_fingerprint_set_has(&found.needed, lv_fingerprint_wide(owner_name(&object), 0)))
+            lv_object_pack(&cleanup->stages[LV_DELTA_STAGE_SIDECARS], &object);
+    lv_buf_release(&found.old);
+    lv_fingerprint_set_release(&found.needed);
+    return ok;
+}
+
+static bool accept_action(void *context, const lv_delta_action *action, lv_error *err)
+{
+    (void)context, (void)action, (void)err;
+    return true;
+}
+
+/* What stays must stand alone: the checkpoint has to be whole, not merely there. */
+static bool check_boundary(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
+{
+    if (!lv_delta_replay(table, cleanup->boundary, &(lv_delta_visitor){accept_action, NULL, false}, NULL,
+                         err)) {
+        if (err->code == LV_NOT_FOUND)
+            err->code = LV_REFUSED;
+        return lv_error_wrap(err, "checking the checkpoint at version %" PRId64, cleanup->boundary) ||
+               lv_error_advise(err, "The commits before it may be all that can replace it. Restore or remove "
+                                    "it, and run again.");
+    }
+    return lv_delta_choose_witness(table, &cleanup->arena, err);
+}
+
+bool lv_delta_plan_cleanup(lv_delta_table *table, int64_t retain_ms, lv_delta_cleanup *cleanup, lv_error *err)
+{
+    lv_store *store = table->root.store;
+    *cleanup = (lv_delta_cleanup){.boundary = -1};
+    if (!lv_delta_ensure_loaded(table, err) || !lv_delta_check_protocol(table->head.protocol, true, err) ||
+        !lv_check_hold(lv_json_get_object(table->head.metadata, "configuration"), err) ||
+        !fix_cutoff(table, retain_ms, cleanup, err) || !find_boundary(table, cleanup, err))
+        return false;
+    lv_delta_snapshot_copy(&cleanup->planned, &table->head);
+    return cleanup->boundary < 0 ||
+           (check_boundary(table, cleanup, err) &&
+            lv_list_directory(store, LV_STR(LV_DELTA_LOG), judge_log_file, cleanup, err) &&
+            lv_list_directory(store, LV_STR(LV_DELTA_LOG "_staged_commits/"), judge_staged_commit, cleanup,
+                              err) &&
+            judge_sidecars(table, cleanup, err));
+}
+
+bool lv_delta_fence_cleanup(lv_delta_table *table, const lv_delta_cleanup *cleanup, lv_error *err)
+{
+    static const char *const keys[] = {LV_PROPERTY_KEEP_VERSIONS, LV_DELTA_LOG_RETENTION, CLEANUP_ENABLED,
+                                       PROTECTED_BEFORE};
+    const lv_delta_snapshot *head = &table->head;
+    if (!lv_delta_catch_up(table, &table->head, false, NULL, err) ||
+        !lv_check_witness(table->root.store, &table->base.state, err) ||
+        !lv_delta_check_protocol(head->protocol, true, err) ||
+        !lv_check_hold(lv_json_get_object(head->metadata, "configuration"), err))
+        return false;
+    for (size_t i = 0; i < LV_COUNT(keys); i++)
+        if (!lv_str_equal(lv_delta_property(cleanup->planned.metadata, keys[i]),
+                          lv_delta_property(head->metadata, keys[i])))
+            return lv_fail(err, LV_REFUSED, "%s changed between versions %" PRId64 " and %" PRId64, keys[i],
+                           cleanup->planned.version, head->version) ||
+                   lv_error_advise(err, "The plan was made for the table as it was. Run again.");
+    return true;
+}

@@ -1,0 +1,27 @@
+/* Which log files can go. Everything from one complete checkpoint on stays, so the log never has a gap. */
+#pragma once
+
+#include "core/delta/delta.h"
+
+/* A stage is deleted only once the one before it is gone, so that what is left always replays. */
+enum { LV_DELTA_STAGE_COMMITS, LV_DELTA_STAGE_CHECKPOINTS, LV_DELTA_STAGE_SIDECARS, LV_DELTA_STAGE_COUNT };
+
+/* Zero is empty. */
+typedef struct lv_delta_cleanup {
+    int64_t retention_ms, cutoff_ms;
+    const char *retention_source;
+    int64_t boundary;    /* the version of that checkpoint, or -1 if there is none old enough */
+    const char *held_by; /* a property or file that keeps the boundary back; NULL if none does */
+    lv_buf stages[LV_DELTA_STAGE_COUNT]; /* packed objects */
+    lv_delta_snapshot planned;
+    lv_arena arena;
+} lv_delta_cleanup;
+
+/* `retain_ms` is LV_UNSET for the table's own retention. If anything can go, the table's state gets a
+ * witness. Release the result after a failure too. */
+LV_MUST_USE bool lv_delta_plan_cleanup(lv_delta_table *table, int64_t retain_ms, lv_delta_cleanup *cleanup,
+                                       lv_error *err);
+/* Reads what was committed since, and fails if the plan no longer stands. */
+LV_MUST_USE bool lv_delta_fence_cleanup(lv_delta_table *table, const lv_delta_cleanup *cleanup,
+                                        lv_error *err);
+void lv_delta_cleanup_release(lv_delta_cleanup *cleanup);

@@ -1,0 +1,195 @@
+/* What one version of a Delta table looks like, and which files it is made of. */
+#include "core/delta/history.h"
+#include "core/delta/replay.h"
+#include "core/delta/timeline.h"
+#include "core/delta/whole_add.h"
+
+json_object *lv_delta_parse_schema(json_object *metadata)
+{
+    json_object *schema;
+    lv_error ignored;
+    return lv_json_parse(lv_json_get_str(metadata, "schemaString"), &schema, &ignored) ? schema : NULL;
+}
+
+lv_str lv_delta_physical_name(json_object *field)
+{
+    lv_str mapped = lv_json_get_str(lv_json_get(field, "metadata"), "delta.columnMapping.physicalName");
+    return mapped.data ? mapped : lv_json_get_str(field, "name");
+}
+
+static void add_type(lv_buf *out, json_object *type)
+{
+    lv_str kind = lv_json_get_str(type, "type");
+    if (!kind.data) {
+        lv_buf_add(out, lv_json_as_str(type));
+        return;
+    }
+    lv_buf_printf(out, "%.*s<", LV_STR_ARG(kind));
+    json_object *fields = lv_json_get(type, "fields");
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i);
+        lv_buf_printf(out, "%s%.*s: ", i ? ", " : "", LV_STR_ARG(lv_json_get_str(field, "name")));
+        add_type(out, lv_json_get(field, "type"));
+    }
+    if (lv_str_is(kind, "array")) {
+        add_type(out, lv_json_get(type, "elementType"));
+    } else if (lv_str_is(kind, "map")) {
+        add_type(out, lv_json_get(type, "keyType"));
+        lv_buf_add(out, LV_STR(", "));
+        add_type(out, lv_json_get(type, "valueType"));
+    }
+    lv_buf_add_byte(out, '>');
+}
+
+static json_object *new_columns(json_object *metadata)
+{
+    json_object *schema = lv_delta_parse_schema(metadata), *fields = lv_json_get(schema, "fields");
+    json_object *columns = lv_json_new_array();
+    lv_buf type = {0};
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i), *column = lv_json_new_object();
+        type.size = 0;
+        add_type(&type, lv_json_get(field, "type"));
+        lv_json_set_str(column, "name", lv_json_get_str(field, "name"));
+        lv_json_set_str(column, "type", lv_buf_str(&type));
+        lv_json_set_bool(column, "nullable", lv_json_get_bool(field, "nullable", true));
+        lv_json_push(columns, column);
+    }
+    lv_buf_release(&type);
+    json_object_put(schema);
+    return columns;
+}
+
+static void copy_member(json_object *to, const char *name, json_object *from, const char *key)
+{
+    json_object *value = lv_json_get(from, key);
+    if (value)
+        lv_json_set(to, name, json_object_get(value));
+}
+
+static void describe_snapshot(const lv_delta_snapshot *snapshot, lv_description *out)
+{
+    json_object *metadata = snapshot->metadata;
+    lv_error ignored;
+    if (!lv_delta_file_retention(metadata, &out->file_retention_ms, &ignored))
+        out->file_retention_ms = LV_UNSET;
+    if (!lv_delta_log_retention(metadata, &out->history_retention_ms, &ignored))
+        out->history_retention_ms = LV_UNSET;
+    out->schema = new_columns(metadata);
+    out->partitioning = json_object_get(lv_json_get_array(metadata, "partitionColumns"));
+    out->properties = json_object_get(lv_json_get_object(metadata, "configuration"));
+    out->protocol = lv_json_new_object();
+    copy_member(out->protocol, "min_reader_version", snapshot->protocol, "minReaderVersion");
+    copy_member(out->protocol, "min_writer_version", snapshot->protocol, "minWriterVersion");
+    copy_member(out->protocol, "reader_features", snapshot->protocol, "readerFeatures");
+    copy_member(out->protocol, "writer_features", snapshot->protocol, "writerFeatures");
+    out->details = lv_json_new_object();
+    copy_member(out->details, "id", metadata, "id");
+    copy_member(out->details, "name", metadata, "name");
+    copy_member(out->details, "description", metadata, "description");
+}
+
+static bool load_snapshot(lv_delta_table *table, int64_t version, lv_delta_snapshot *snapshot, lv_error *err)
+{
+    if (version != table->head.version)
+        return lv_delta_replay(table, version, NULL, snapshot, err);
+    lv_delta_snapshot_copy(snapshot, &table->head);
+    return true;
+}
+
+bool lv_delta_describe(lv_table *base, int64_t version, lv_description *description, lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    const lv_delta_log_file *commit = lv_delta_log_commit(&table->log, version);
+    lv_delta_timeline timeline = lv_delta_timeline_of(table);
+    lv_delta_snapshot snapshot = {0};
+    *description = (lv_description){.timestamp_ms = LV_UNSET};
+    bool ok = load_snapshot(table, version, &snapshot, err) &&
+              (!commit || lv_delta_timeline_read(&timeline, (size_t)(commit - table->log.commits.items),
+                                                 &description->timestamp_ms, err));
+    if (ok)
+        describe_snapshot(&snapshot, description);
+    lv_delta_snapshot_release(&snapshot);
+    lv_delta_timeline_release(&timeline);
+    return ok;
+}
+
+typedef struct file_walk {
+    lv_delta_table *table;
+    const lv_file_visitor *visitor;
+    json_object *logical_names; /* by physical name; NULL where the two are the same */
+} file_walk;
+
+static json_object *new_logical_names(json_object *metadata)
+{
+    json_object *schema = lv_delta_parse_schema(metadata), *fields = lv_json_get(schema, "fields"),
+                *names = NULL;
+    for (size_t i = 0; i < lv_json_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i);
+        lv_str physical = lv_delta_physical_name(field), logical = lv_json_get_str(field, "name");
+        if (lv_str_equal(physical, logical) || !physical.data)
+            continue;
+        names = names ? names : lv_json_new_object();
+        lv_json_set_str(names, physical.data, logical);
+    }
+    json_object_put(schema);
+    return names;
+}
+
+static json_object *new_partition(const file_walk *self, json_object *add)
+{
+    json_object *logged = lv_json_get_object(add, "partitionValues");
+    if (!logged || !self->logical_names)
+        return json_object_get(logged);
+    json_object *partition = lv_json_new_object();
+    json_object_object_foreach(logged, physical, value)
+    {
+        const char *logical = lv_json_get_str(self->logical_names, physical).data;
+        lv_json_set(partition, logical ? logical : physical, json_object_get(value));
+    }
+    return partition;
+}
+
+static void report(const file_walk *self, const lv_delta_path *path, lv_version_file file)
+{
+    file.root = path->inside ? 0 : LV_OUTSIDE;
+    file.path = path->path;
+    self->visitor->visit(self->visitor->context, &file);
+}
+
+static bool visit_add(void *context, const lv_delta_action *action, lv_error *err)
+{
+    const file_walk *self = context;
+    lv_delta_path path;
+    if (action->kind != LV_DELTA_ADD || action->superseded)
+        return true;
+    if (!lv_delta_resolve(&self->table->resolver, action->path, &path, err))
+        return false;
+    lv_version_file file = {
+        .is_data = true, .size = action->size, .has_deletes = action->vector.storage_type.size > 0};
+    if (self->visitor->details) {
+        file.rows = lv_delta_logical_rows(action->body);
+        file.partition = new_partition(self, action->body);
+    }
+    report(self, &path, file);
+    json_object_put(file.partition);
+    if (!lv_delta_resolve_vector(&self->table->resolver, &action->vector, &path, err))
+        return false;
+    if (path.path.size)
+        report(self, &path, (lv_version_file){0});
+    return true;
+}
+
+bool lv_delta_visit_files(lv_table *base, int64_t version, const lv_file_visitor *visitor, lv_error *err)
+{
+    file_walk self = {lv_delta_of(base), visitor, NULL};
+    lv_delta_snapshot snapshot = {0};
+    if (visitor->details && !load_snapshot(self.table, version, &snapshot, err))
+        return false;
+    self.logical_names = visitor->details ? new_logical_names(snapshot.metadata) : NULL;
+    bool ok = lv_delta_replay(self.table, version, &(lv_delta_visitor){visit_add, &self, visitor->details},
+                              NULL, err);
+    json_object_put(self.logical_names);
+    lv_delta_snapshot_release(&snapshot);
+    return ok;
+}

@@ -1,0 +1,32 @@
+#include "core/delta/hint.h"
+
+#include "core/delta/log.h"
+
+int64_t lv_delta_read_hint(lv_store *store, const char *name, const char *field)
+{
+    lv_buf path = {0}, text = {0};
+    json_object *hint = NULL;
+    lv_error ignored;
+    lv_buf_printf(&path, LV_DELTA_LOG "%s", name);
+    bool readable = lv_store_read(store, lv_buf_str(&path), &text, &ignored) &&
+                    lv_json_parse(lv_buf_str(&text), &hint, &ignored);
+    int64_t version = readable ? lv_json_get_int(hint, field, -1) : -1;
+    json_object_put(hint);
+    lv_buf_release(&path);
+    lv_buf_release(&text);
+    return version >= 0 && version < INT64_MAX / 2 ? version : -1;
+}
+
+bool lv_delta_write_hint(lv_store *store, const char *name, json_object *hint, lv_error *err)
+{
+    lv_buf path = {0}, checksum = {0};
+    lv_buf_printf(&path, LV_DELTA_LOG "%s", name);
+    /* On a disk, Hadoop would hold the new contents against its checksum of the old. */
+    lv_buf_printf(&checksum, LV_DELTA_LOG ".%s.crc", name);
+    bool on_disk = lv_str_starts(store->url, LV_STR("/"));
+    bool ok = (!on_disk || lv_store_delete(store, lv_buf_str(&checksum), err)) &&
+              lv_store_write(store, lv_buf_str(&path), lv_json_text(hint), err);
+    lv_buf_release(&path);
+    lv_buf_release(&checksum);
+    return ok;
+}

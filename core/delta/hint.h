@@ -1,0 +1,9 @@
+/* The small files in _delta_log/ that name a version and are overwritten. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/store.h"
+
+/* The version in the file's `field`; -1 if the file is absent, torn or has none. */
+int64_t lv_delta_read_hint(lv_store *store, const char *name, const char *field);
+LV_MUST_USE bool lv_delta_write_hint(lv_store *store, const char *name, json_object *hint, lv_error *err);

@@ -1,0 +1,135 @@
+/* SET and UNSET TBLPROPERTIES. */
+#include "core/base/time.h"
+#include "core/delta/commit.h"
+#include "core/delta/history.h"
+#include "core/delta/property_rules.h"
+
+#include <inttypes.h>
+
+enum { MOST_ATTEMPTS = 20 };
+
+/* Engines match delta.* keys in any case, so no other spelling may stay behind. */
+static void unset(json_object *properties, const char *key)
+{
+    bool any_case = lv_str_starts_nocase(lv_str_of(key), LV_STR("delta."));
+    json_object_object_foreach(properties, name, value)
+    {
+        (void)value;
+        if (any_case ? lv_str_equal_nocase(lv_str_of(name), lv_str_of(key)) : strcmp(name, key) == 0)
+            json_object_object_del(properties, name);
+    }
+}
+
+static bool apply(json_object *protocol, const lv_property_change *change, json_object *properties,
+                  lv_error *err)
+{
+    for (size_t i = 0; i < lv_json_length(change->unset); i++) {
+        const char *key = json_object_get_string(json_object_array_get_idx(change->unset, i));
+        if (!lv_delta_check_property(protocol, key, NULL, err))
+            return false;
+        unset(properties, key);
+    }
+    if (!change->set)
+        return true;
+    json_object_object_foreach(change->set, key, value)
+    {
+        if (!lv_delta_check_property(protocol, key, json_object_get_string(value), err))
+            return false;
+        unset(properties, key);
+        lv_json_set(properties, lv_delta_property_spelling(key), json_object_get(value));
+    }
+    return true;
+}
+
+/* A version that cannot be replayed would stop every vacuum. */
+static bool check_kept_versions(const lv_delta_table *table, const lv_property_change *change, lv_error *err)
+{
+    lv_versions kept = {0};
+    bool ok = lv_parse_kept_versions(lv_json_get_str(change->set, LV_PROPERTY_KEEP_VERSIONS), &kept, err);
+    for (size_t i = 0; ok && i < kept.count; i++)
+        if (kept.items[i] > table->head.version)
+            lv_warn(table->base.host, "the table has no version %" PRId64 " yet", kept.items[i]);
+        else if (kept.items[i] <= table->log.latest && !lv_delta_can_rebuild(&table->log, kept.items[i]))
+            ok = lv_fail(err, LV_REFUSED,
+                         "version %" PRId64 " cannot be kept: the log starts at version %" PRId64,
+                         kept.items[i], lv_delta_log_earliest(&table->log));
+    free(kept.items);
+    return ok;
+}
+
+static bool commit(lv_delta_table *table, const lv_property_change *change, json_object *metadata,
+                   lv_error *err)
+{
+    bool sets = change->set && json_object_object_length(change->set) > 0;
+    json_object *parameters = lv_json_new_object();
+    lv_json_set_str(parameters, "properties", lv_json_text(sets ? change->set : change->unset));
+    if (!sets)
+        lv_json_set_bool(parameters, "ifExists", true);
+    else if (lv_json_length(change->unset) > 0)
+        lv_json_set_str(parameters, "unsetProperties", lv_json_text(change->unset));
+    lv_buf actions = {0};
+    lv_delta_add_action(&actions, "metaData", metadata);
+    lv_delta_commit alter = {.operation = sets ? "SET TBLPROPERTIES" : "UNSET TBLPROPERTIES",
+                             .parameters = parameters,
+                             .meta = change->options.commit_meta,
+                             .actions = lv_buf_str(&actions),
+                             .ignores_files = true};
+    bool ok = lv_delta_commit_write(table, &alter, err);
+    lv_buf_release(&actions);
+    json_object_put(parameters);
+    return ok;
+}
+
+static void warn_about_retentions(lv_host *host, const lv_property_change *change, json_object *before,
+                                  json_object *after)
+{
+    int64_t files_ms, log_ms, old_files_ms = 0, old_log_ms = 0;
+    lv_error ignored;
+    bool knew = lv_delta_file_retention(before, &old_files_ms, &ignored) &&
+                lv_delta_log_retention(before, &old_log_ms, &ignored);
+    if (lv_delta_file_retention(after, &files_ms, &ignored) &&
+        lv_delta_log_retention(after, &log_ms, &ignored) && log_ms < files_ms &&
+        !(knew && files_ms == old_files_ms && log_ms == old_log_ms))
+        lv_warn(host,
+                "the log is kept for %s, which is shorter than the %s for removed files: time travel ends "
+                "with the log. "
+                "Raise " LV_DELTA_LOG_RETENTION " to match",
+                lv_duration_text(log_ms).text, lv_duration_text(files_ms).text);
+    if (!change->set)
+        return;
+    json_object_object_foreach(change->set, key, value)
+    {
+        if (lv_delta_is_unportable_duration(key, json_object_get_string(value)))
+            lv_warn(host, "delta-rs misreads %s unless it is spelt like 'interval 30 days'", key);
+    }
+}
+
+static bool try_change(lv_delta_table *table, const lv_property_change *change, json_object **properties,
+                       bool *changed, lv_error *err)
+{
+    json_object *before = lv_delta_copy_metadata(table->head.metadata),
+                *after = lv_delta_copy_metadata(before);
+    bool ok = lv_delta_check_protocol(table->head.protocol, true, err) &&
+              apply(table->head.protocol, change, lv_json_get(after, "configuration"), err);
+    *changed = !json_object_equal(before, after);
+    ok = ok && (!*changed || change->options.dry_run || commit(table, change, after, err));
+    if (ok) {
+        warn_about_retentions(table->base.host, change, before, after);
+        *properties = json_object_get(lv_json_get(after, "configuration"));
+    }
+    json_object_put(before);
+    json_object_put(after);
+    return ok;
+}
+
+bool lv_delta_change_properties(lv_table *base, const lv_property_change *change, json_object **properties,
+                                bool *changed, lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    if (!lv_delta_ensure_loaded(table, err) || !check_kept_versions(table, change, err))
+        return false;
+    for (int attempt = 1; !try_change(table, change, properties, changed, err); attempt++)
+        if (err->code != LV_CONFLICT || attempt == MOST_ATTEMPTS)
+            return false;
+    return true;
+}

@@ -1,0 +1,300 @@
+/* RESTORE: one commit that makes an earlier version's files and metadata current again. */
+#include "core/base/time.h"
+#include "core/delta/commit.h"
+#include "core/delta/history.h"
+#include "core/delta/read.h"
+#include "core/delta/replay.h"
+#include "core/delta/revert.h"
+#include "core/delta/whole_add.h"
+
+#include <inttypes.h>
+
+#define CLUSTERING "delta.clustering"
+#define ROW_TRACKING "delta.rowTracking"
+
+typedef struct restorer {
+    lv_delta_table *table;
+    lv_restore_result *result;
+    int64_t now_ms;
+    uint64_t seed;
+    lv_fingerprint_set current_files, target_files;
+    json_object *current_domains, *target_domains; /* by name */
+    lv_delta_snapshot target;
+    bool tracks_rows;
+    int64_t last_row_id, last_row_id_before;
+    lv_buf actions;
+} restorer;
+
+typedef struct vacuum_search {
+    bool found;
+    int64_t unfinished; /* the version of a VACUUM START, or -1 */
+} vacuum_search;
+
+static bool stop_at_vacuum(void *context, const lv_delta_action *action, lv_error *err)
+{
+    vacuum_search *search = context;
+    lv_str operation =
+        lv_json_get_str(lv_str_is(action->name, "commitInfo") ? action->body : NULL, "operation");
+    if (lv_str_is(operation, "VACUUM START"))
+        search->unfinished = action->version;
+    search->found = search->unfinished >= 0 || lv_str_is(operation, "VACUUM END");
+    return !search->found || lv_fail(err, LV_STOPPED, "found");
+}
+
+static bool check_no_vacuum_runs(lv_delta_table *table, lv_error *err)
+{
+    int64_t latest = table->head.version, first = lv_delta_log_run_start(&table->log, latest);
+    vacuum_search search = {.unfinished = -1};
+    if (first <= latest &&
+        !lv_delta_read_commits(table->root.store, &table->log, latest, first,
+                               &(lv_delta_visitor){stop_at_vacuum, &search, false}, err) &&
+        !search.found)
+        return false;
+    return search.unfinished < 0 ||
+           lv_fail(err, LV_REFUSED, "the vacuum that started at version %" PRId64 " has not ended",
+                   search.unfinished) ||
+           lv_error_advise(
+               err,
+               "It may be deleting the files that this would bring back. Wait for it, or run a vacuum to "
+               "its end.\nIf you are sure that it is not running, add --ignore-unfinished-vacuum.");
+}
+
+static void note_domain(json_object *domains, const lv_delta_action *action)
+{
+    const char *name = lv_json_get_str(action->body, "domain").data;
+    if (lv_str_is(action->name, "domainMetadata") && name && !action->superseded &&
+        !lv_json_get_bool(action->body, "removed", false))
+        lv_json_set(domains, name, json_object_get(action->body));
+}
+
+static bool is_live(const lv_delta_action *action)
+{
+    return action->kind == LV_DELTA_ADD && !action->superseded;
+}
+
+static bool note_current(void *context, const lv_delta_action *action, lv_error *err)
+{
+    restorer *self = context;
+    lv_wide_fingerprint key;
+    note_domain(self->current_domains, action);
+    if (!is_live(action))
+        return true;
+    if (!lv_delta_file_key(&self->table->resolver, action, self->seed, &key, err))
+        return false;
+    lv_fingerprint_set_add(&self->current_files, key);
+    return true;
+}
+
+/* A file from before the table tracked rows comes back as new rows. */
+static bool give_row_ids(restorer *self, const lv_delta_action *action, lv_error *err)
+{
+    json_object *add = action->body;
+    if (!lv_json_get(add, "defaultRowCommitVersion"))
+        lv_json_set_int(add, "defaultRowCommitVersion", self->table->head.version + 1);
+    if (lv_json_get(add, "baseRowId"))
+        return true;
+    int64_t rows = lv_delta_physical_rows(add);
+    if (rows == LV_UNSET || rows >= INT64_MAX - LV_MAX(self->last_row_id, 0))
+        return lv_fail(err, LV_REFUSED,
+                       "the table tracks rows, and %.*s has no row ids and no usable row count",
+                       LV_STR_ARG(action->path));
+    lv_json_set_int(add, "baseRowId", self->last_row_id + 1);
+    self->last_row_id += rows;
+    return true;
+}
+
+static bool bring_back(void *context, const lv_delta_action *action, lv_error *err)
+{
+    restorer *self = context;
+    lv_wide_fingerprint key;
+    note_domain(self->target_domains, action);
+    if (!is_live(action))
+        return true;
+    if (!lv_delta_file_key(&self->table->resolver, action, self->seed, &key, err))
+        return false;
+    lv_fingerprint_set_add(&self->target_files, key);
+    self->result->files++;
+    self->result->bytes = lv_add_saturating(self->result->bytes, action->size);
+    if (lv_fingerprint_set_has(&self->current_files, key))
+        return true;
+    lv_delta_untype_add(action->body);
+    lv_json_set_bool(action->body, "dataChange", true);
+    if (self->tracks_rows && !give_row_ids(self, action, err))
+        return false;
+    lv_delta_add_action(&self->actions, "add", action->body);
+    self->result->restored_files++;
+    self->result->restored_bytes = lv_add_saturating(self->result->restored_bytes, action->size);
+    return true;
+}
+
+static bool take_away(void *context, const lv_delta_action *action, lv_error *err)
+{
+    static const char *const carried[] = {
+        "path",      "partitionValues",         "size", "tags", "deletionVector",
+        "baseRowId", "defaultRowCommitVersion", "stats"};
+    restorer *self = context;
+    lv_wide_fingerprint key;
+    if (!is_live(action))
+        return true;
+    if (!lv_delta_file_key(&self->table->resolver, action, self->seed, &key, err))
+        return false;
+    if (lv_fingerprint_set_has(&self->target_files, key))
+        return true;
+    json_object *remove = lv_json_new_object();
+    for (size_t i = 0; i < LV_COUNT(carried); i++)
+        if (lv_json_get(action->body, carried[i]))
+            lv_json_set(remove, carried[i], json_object_get(lv_json_get(action->body, carried[i])));
+    lv_json_set_int(remove, "deletionTimestamp", self->now_ms);
+    lv_json_set_bool(remove, "dataChange", true);
+    lv_json_set_bool(remove, "extendedFileMetadata", true);
+    lv_delta_add_action(&self->actions, "remove", remove);
+    json_object_put(remove);
+    self->result->removed_files++;
+    self->result->removed_bytes = lv_add_saturating(self->result->removed_bytes, action->size);
+    return true;
+}
+
+static bool read_last_row_id(restorer *self, lv_error *err)
+{
+    lv_str text = lv_json_get_str(lv_json_get(self->current_domains, ROW_TRACKING), "configuration");
+    json_object *configuration = NULL;
+    bool ok = !text.data || lv_json_parse(text, &configuration, err) ||
+              lv_error_wrap(err, "the domain " ROW_TRACKING);
+    self->last_row_id = self->last_row_id_before = lv_json_get_int(configuration, "rowIdHighWaterMark", -1);
+    json_object_put(configuration);
+    return ok;
+}
+
+static void set_domain(restorer *self, const char *name, lv_str configuration)
+{
+    json_object *domain = lv_json_new_object();
+    lv_json_set_cstr(domain, "domain", name);
+    lv_json_set_str(domain, "configuration", configuration);
+    lv_json_set_bool(domain, "removed", false);
+    lv_delta_add_action(&self->actions, "domainMetadata", domain);
+    json_object_put(domain);
+}
+
+/* Other domains stay as they are now. */
+static void add_domains(restorer *self)
+{
+    lv_str now = lv_json_get_str(lv_json_get(self->current_domains, CLUSTERING), "configuration");
+    lv_str then = lv_json_get_str(lv_json_get(self->target_domains, CLUSTERING), "configuration");
+    if (!lv_str_equal(now, then))
+        set_domain(self, CLUSTERING, then.data ? then : LV_STR("{\"clusteringColumns\":[]}"));
+    if (self->last_row_id != self->last_row_id_before) {
+        lv_buf configuration = {0};
+        lv_buf_printf(&configuration, "{\"rowIdHighWaterMark\":%" PRId64 "}", self->last_row_id);
+        set_domain(self, ROW_TRACKING, lv_buf_str(&configuration));
+        lv_buf_release(&configuration);
+    }
+}
+
+static void warn_of_shorter_retention(const lv_delta_table *table, json_object *reverted)
+{
+    int64_t now_ms, then_ms;
+    lv_error ignored;
+    if (lv_delta_file_retention(table->head.metadata, &now_ms, &ignored) &&
+        lv_delta_file_retention(reverted, &then_ms, &ignored) && then_ms < now_ms)
+        lv_warn(table->base.host,
+                LV_DELTA_FILE_RETENTION " goes back from %s to %s with the other properties",
+                lv_duration_text(now_ms).text, lv_duration_text(then_ms).text);
+}
+
+static void add_table_actions(restorer *self)
+{
+    const lv_delta_snapshot *head = &self->table->head;
+    json_object *protocol = lv_delta_merge_protocols(head->protocol, self->target.protocol);
+    json_object *metadata = lv_delta_revert_metadata(head->metadata, self->target.metadata);
+    if (protocol)
+        lv_delta_add_action(&self->actions, "protocol", protocol);
+    /* Even if it is unchanged: it makes transactions that began before the restore fail. */
+    lv_delta_add_action(&self->actions, "metaData", metadata);
+    self->tracks_rows = lv_delta_has_feature(protocol ? protocol : head->protocol, "rowTracking") &&
+                        !lv_delta_property_is_true(metadata, "delta.rowTrackingSuspended");
+    warn_of_shorter_retention(self->table, metadata);
+    json_object_put(protocol);
+    json_object_put(metadata);
+}
+
+static bool replay_whole(restorer *self, int64_t version,
+                         bool (*visit)(void *, const lv_delta_action *, lv_error *), lv_error *err)
+{
+    return lv_delta_replay(self->table, version, &(lv_delta_visitor){visit, self, true}, NULL, err);
+}
+
+static bool build_actions(restorer *self, int64_t version, lv_error *err)
+{
+    const lv_delta_snapshot *head = &self->table->head;
+    if (!lv_delta_replay(self->table, version, NULL, &self->target, err) ||
+        !lv_delta_check_protocol(self->target.protocol, true, err))
+        return false;
+    add_table_actions(self);
+    if (!replay_whole(self, head->version, note_current, err) || !read_last_row_id(self, err) ||
+        !replay_whole(self, version, bring_back, err))
+        return false;
+    bool removes_any =
+        self->result->files - self->result->restored_files < (int64_t)self->current_files.count;
+    if (removes_any && lv_delta_property_is_true(head->metadata, "delta.appendOnly"))
+        return lv_fail(err, LV_REFUSED, "the table is append-only, and this would remove rows") ||
+               lv_error_advise(err, "To allow it: lakevac properties TABLE --set delta.appendOnly=false");
+    add_domains(self);
+    return !removes_any || replay_whole(self, head->version, take_away, err);
+}
+
+static bool commit(restorer *self, const lv_restore_request *request, lv_error *err)
+{
+    const lv_restore_result *result = self->result;
+    json_object *parameters = lv_json_new_object(), *metrics = lv_json_new_object();
+    bool by_time = request->timestamp_ms != LV_UNSET;
+    lv_json_set_int(parameters, "version", by_time ? LV_UNSET : request->version);
+    lv_json_set(parameters, "timestamp",
+                by_time ? lv_json_new_str(lv_str_of(lv_time_rfc3339(request->timestamp_ms).text)) : NULL);
+    lv_delta_set_metric(metrics, "tableSizeAfterRestore", result->bytes);
+    lv_delta_set_metric(metrics, "numOfFilesAfterRestore", result->files);
+    lv_delta_set_metric(metrics, "numRemovedFiles", result->removed_files);
+    lv_delta_set_metric(metrics, "numRestoredFiles", result->restored_files);
+    lv_delta_set_metric(metrics, "removedFilesSize", result->removed_bytes);
+    lv_delta_set_metric(metrics, "restoredFilesSize", result->restored_bytes);
+    lv_delta_commit restore = {.operation = "RESTORE",
+                               .parameters = parameters,
+                               .metrics = metrics,
+                               .meta = request->options.commit_meta,
+                               .actions = lv_buf_str(&self->actions)};
+    bool ok = lv_delta_commit_write(self->table, &restore, err);
+    if (!ok && err->code == LV_CONFLICT)
+        lv_error_set_advice(
+            err, "Nothing was restored. Look at that commit, which a restore would undo, and run again.");
+    json_object_put(parameters);
+    json_object_put(metrics);
+    return ok;
+}
+
+bool lv_delta_restore(lv_table *base, const lv_restore_request *request, lv_restore_result *result,
+                      lv_error *err)
+{
+    lv_delta_table *table = lv_delta_of(base);
+    if (request->version >= table->head.version)
+        return lv_fail(err, LV_USAGE, "version %" PRId64 " is the current one: there is nothing to restore",
+                       request->version);
+    *result = (lv_restore_result){.version = table->head.version + 1};
+    restorer self = {
+        .table = table,
+        .result = result,
+        .now_ms = base->host->now_ms(base->host),
+        .seed = lv_random_u64(base->host),
+        .current_domains = lv_json_new_object(),
+        .target_domains = lv_json_new_object(),
+    };
+    bool ok = lv_delta_check_protocol(table->head.protocol, true, err) &&
+              (request->ignore_unfinished_vacuum || check_no_vacuum_runs(table, err)) &&
+              build_actions(&self, request->version, err) &&
+              (request->options.dry_run || commit(&self, request, err));
+    lv_fingerprint_set_release(&self.current_files);
+    lv_fingerprint_set_release(&self.target_files);
+    json_object_put(self.current_domains);
+    json_object_put(self.target_domains);
+    lv_delta_snapshot_release(&self.target);
+    lv_buf_release(&self.actions);
+    return ok;
+}

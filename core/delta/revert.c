@@ -1,0 +1,136 @@
+#include "core/delta/revert.h"
+
+#include "core/delta/history.h"
+
+#define MAX_COLUMN_ID "delta.columnMapping.maxColumnId"
+#define HIGH_WATER_MARK "delta.identity.highWaterMark"
+
+enum { LISTING_READER = 3, LISTING_WRITER = 7 };
+
+static bool lists(json_object *names, const char *name)
+{
+    for (size_t i = 0; i < lv_json_length(names); i++)
+        if (lv_str_is(lv_json_as_str(json_object_array_get_idx(names, i)), name))
+            return true;
+    return false;
+}
+
+static void add_name(json_object *names, const char *name)
+{
+    if (!lists(names, name))
+        lv_json_push(names, lv_json_new_str(lv_str_of(name)));
+}
+
+static void add_listed(json_object *names, json_object *protocol, const char *list)
+{
+    json_object *listed = lv_json_get(protocol, list);
+    for (size_t i = 0; i < lv_json_length(listed); i++)
+        add_name(names, lv_json_as_str(json_object_array_get_idx(listed, i)).data);
+}
+
+static void add_writer_features(json_object *names, json_object *protocol)
+{
+    add_listed(names, protocol, "writerFeatures");
+    add_listed(names, protocol, "readerFeatures");
+    for (size_t i = 0; lv_delta_legacy_feature(i); i++)
+        if (lv_delta_has_feature(protocol, lv_delta_legacy_feature(i)))
+            add_name(names, lv_delta_legacy_feature(i));
+}
+
+static int64_t higher(json_object *a, json_object *b, const char *key)
+{
+    return LV_MAX(lv_json_get_int(a, key, 0), lv_json_get_int(b, key, 0));
+}
+
+json_object *lv_delta_merge_protocols(json_object *current, json_object *target)
+{
+    json_object *writers = lv_json_new_array(), *readers = lv_json_new_array(), *merged = NULL;
+    add_writer_features(writers, current);
+    size_t had = lv_json_length(writers);
+    add_writer_features(writers, target);
+    if (lv_json_length(writers) > had) {
+        merged = lv_json_new_object();
+        lv_json_set_int(merged, "minReaderVersion", higher(current, target, "minReaderVersion"));
+        lv_json_set_int(merged, "minWriterVersion", higher(current, target, "minWriterVersion"));
+        add_listed(readers, current, "readerFeatures");
+        add_listed(readers, target, "readerFeatures");
+        if (lists(writers, "columnMapping"))
+            add_name(readers, "columnMapping");
+        if (higher(current, target, "minReaderVersion") == LISTING_READER)
+            lv_json_set(merged, "readerFeatures", json_object_get(readers));
+        if (higher(current, target, "minWriterVersion") == LISTING_WRITER)
+            lv_json_set(merged, "writerFeatures", json_object_get(writers));
+    }
+    json_object_put(writers);
+    json_object_put(readers);
+    return merged;
+}
+
+static bool stays_current(const char *key)
+{
+    static const char *const prefixes[] = {"lakevac.", "delta.enableInCommitTimestamps",
+                                           "delta.inCommitTimestamp", "delta.requireCheckpointProtection"};
+    for (size_t i = 0; i < LV_COUNT(prefixes); i++)
+        if (lv_str_starts_nocase(lv_str_of(key), lv_str_of(prefixes[i])))
+            return true;
+    return false;
+}
+
+static void copy_properties(json_object *to, json_object *metadata, bool staying)
+{
+    json_object *from = lv_json_get_object(metadata, "configuration");
+    if (!from)
+        return;
+    json_object_object_foreach(from, key, value)
+    {
+        if (stays_current(key) == staying)
+            lv_json_set(to, key, json_object_get(value));
+    }
+}
+
+/* An identity column must not hand out a value twice. Says whether the field changed. */
+static bool keep_high_water_mark(json_object *field, json_object *current_fields)
+{
+    json_object *ours = lv_json_get_object(field, "metadata");
+    int64_t step = lv_json_get_int(ours, "delta.identity.step", 0),
+            mark = lv_json_get_int(ours, HIGH_WATER_MARK, LV_UNSET);
+    for (size_t i = 0; step != 0 && i < lv_json_length(current_fields); i++) {
+        json_object *other = json_object_array_get_idx(current_fields, i);
+        int64_t latest = lv_json_get_int(lv_json_get(other, "metadata"), HIGH_WATER_MARK, LV_UNSET);
+        if (latest != LV_UNSET &&
+            lv_str_equal(lv_delta_physical_name(field), lv_delta_physical_name(other)) &&
+            (mark == LV_UNSET || (step > 0 ? latest > mark : latest < mark))) {
+            lv_json_set_int(ours, HIGH_WATER_MARK, latest);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void keep_high_water_marks(json_object *reverted, json_object *current)
+{
+    json_object *schema = lv_delta_parse_schema(reverted), *current_schema = lv_delta_parse_schema(current);
+    json_object *fields = lv_json_get(schema, "fields");
+    bool changed = false;
+    for (size_t i = 0; i < lv_json_length(fields); i++)
+        changed |=
+            keep_high_water_mark(json_object_array_get_idx(fields, i), lv_json_get(current_schema, "fields"));
+    if (changed)
+        lv_json_set_str(reverted, "schemaString", lv_json_text(schema));
+    json_object_put(schema);
+    json_object_put(current_schema);
+}
+
+json_object *lv_delta_revert_metadata(json_object *current, json_object *target)
+{
+    json_object *reverted = lv_delta_copy_metadata(target), *properties = lv_json_new_object();
+    copy_properties(properties, target, false);
+    copy_properties(properties, current, true);
+    if (lv_delta_number_property(current, MAX_COLUMN_ID, 0) >
+        lv_delta_number_property(target, MAX_COLUMN_ID, 0))
+        lv_json_set_str(properties, MAX_COLUMN_ID, lv_delta_property(current, MAX_COLUMN_ID));
+    lv_json_set(reverted, "configuration", properties);
+    lv_json_set(reverted, "id", json_object_get(lv_json_get(current, "id")));
+    keep_high_water_marks(reverted, current);
+    return reverted;
+}

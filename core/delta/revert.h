@@ -1,0 +1,11 @@
+/* The protocol and the metadata of a table that goes back to an earlier version. The caller owns the
+ * results. */
+#pragma once
+
+#include "core/delta/snapshot.h"
+
+/* One that has the features of both; NULL if the current one does. */
+json_object *lv_delta_merge_protocols(json_object *current, json_object *target);
+/* The target's, but for what must never go back: counters, the record of how the log itself is kept, and
+ * the lakevac.* properties. */
+json_object *lv_delta_revert_metadata(json_object *current, json_object *target);
