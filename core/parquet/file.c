@@ -96,11 +96,16 @@ bool lv_parquet_count_rows(lv_parquet *file, int64_t *rows, lv_error *err)
     return true;
 }
 
-bool lv_parquet_has_field(lv_parquet *file, const char *name, bool *has, lv_error *err)
+bool lv_parquet_list_fields(lv_parquet *file, const lv_parquet_field **fields, size_t *count, lv_error *err)
 {
-    const lv_pq_node *node;
-    if (!lv_pq_load(file, err) || !lv_pq_schema_find(&file->footer.schema, lv_str_of(name), &node, err))
+    if (!lv_pq_load(file, err))
         return lv_pq_blame_file(file, err);
-    *has = node != NULL;
+    const lv_pq_node *root = file->footer.schema.root;
+    lv_parquet_field *next = lv_arena_alloc(&file->footer.arena, root->child_count, sizeof *next);
+    *fields = next;
+    *count = root->child_count;
+    for (const lv_pq_node *node = root->first_child; node; node = node->next_sibling)
+        *next++ = (lv_parquet_field){node->name.data,
+                                     lv_pq_holds_bytes(node) ? LV_PARQUET_TEXT : LV_PARQUET_NUMBER};
     return true;
 }

@@ -13,9 +13,8 @@ typedef struct lv_parquet lv_parquet;
 lv_parquet *lv_parquet_open(lv_store *store, lv_str path, int64_t size);
 void lv_parquet_destroy(lv_parquet **file);
 
-/* Both need only the footer. `name` is dotted. */
+/* Needs only the footer. */
 LV_MUST_USE bool lv_parquet_count_rows(lv_parquet *file, int64_t *rows, lv_error *err);
-LV_MUST_USE bool lv_parquet_has_field(lv_parquet *file, const char *name, bool *has, lv_error *err);
 
 /* Some rows of one column. Each array has one element a row. */
 typedef struct lv_parquet_column {
@@ -34,6 +33,10 @@ typedef struct lv_parquet_field {
         LV_PARQUET_NUMBER, /* integers and booleans; timestamps in milliseconds */
     } type;
 } lv_parquet_field;
+
+/* The top-level fields, each with the type that suits it best. They belong to the file. */
+LV_MUST_USE bool lv_parquet_list_fields(lv_parquet *file, const lv_parquet_field **fields, size_t *count,
+                                        lv_error *err);
 
 /* `columns` follows the order of the fields asked for, and is valid during the call. */
 typedef bool (*lv_parquet_batch_visitor)(void *context, const lv_parquet_column *columns, size_t rows,

@@ -1,0 +1,47 @@
+/* What the grammar of a statement is written with. Whatever returns false has set the error, except the
+ * `take` functions, which only say whether they took something. */
+#pragma once
+
+#include "core/sql/lexer.h"
+#include "core/sql/sql.h"
+
+/* What SET has changed so far. */
+typedef struct lv_sql_settings {
+    bool skip_retention_check, serial_deletes;
+    const char *parallelism, *record_option; /* NULL if not set */
+} lv_sql_settings;
+
+typedef struct lv_sql_parser {
+    lv_str text, rest;
+    lv_sql_token token, previous; /* `token` is the next one, not yet taken */
+    lv_arena *arena;
+    lv_sql_statement statement; /* being built; it is dropped if it gets no command */
+    lv_sql_settings settings;
+    lv_error *err;
+} lv_sql_parser;
+
+/* Returns the value of the token that it takes. */
+const char *lv_sql_advance(lv_sql_parser *parser);
+/* `words` are keywords or symbols between spaces: "AS OF". All are taken, or none. */
+bool lv_sql_take(lv_sql_parser *parser, const char *words);
+bool lv_sql_take_kind(lv_sql_parser *parser, lv_sql_token_kind kind, const char **value);
+LV_MUST_USE bool lv_sql_expect(lv_sql_parser *parser, const char *words);
+/* Words or backticked names with dots between them. */
+LV_MUST_USE bool lv_sql_name(lv_sql_parser *parser, const char *what, const char **name);
+/* A string, a number with its sign, or a word. */
+LV_MUST_USE bool lv_sql_literal(lv_sql_parser *parser, const char *what, const char **value);
+/* A time in quotes, with or without TIMESTAMP or DATE before it. */
+LV_MUST_USE bool lv_sql_time(lv_sql_parser *parser, const char **value);
+/* Sets the statement's table: 'path', delta.`path`, iceberg.`path` or a dotted name. */
+LV_MUST_USE bool lv_sql_table(lv_sql_parser *parser);
+bool lv_sql_at_end(const lv_sql_parser *parser);
+
+/* Adds --name, or --name=value if the value is not NULL. */
+void lv_sql_option(lv_sql_parser *parser, const char *name, const char *value);
+
+/* Both are false. The second says "expected `what`, found ..." of the next token. */
+LV_PRINTF(3, 4)
+bool lv_sql_fail_at(lv_sql_parser *parser, const lv_sql_token *token, const char *format, ...);
+bool lv_sql_unexpected(lv_sql_parser *parser, const char *what);
+/* For SQL that is fine, but not ours. */
+bool lv_sql_needs_engine(lv_sql_parser *parser);
