@@ -57,23 +57,29 @@ need_conda() {
 
 need_test_tools() {
     need_python
+    need_packages postgresql
     need_conda minio minio-server
 }
 
+# need_jars NAME POM [MAVEN OPTION...]: copies the POM's dependencies into $TOOLS/NAME/jars.
+need_jars() {
+    need_packages default-jdk-headless maven
+    cmp -s "$2" "$TOOLS/$1/pom.xml" && return
+    echo "Installing the jars in $2" >&2
+    rm -rf "$TOOLS/$1/jars"
+    mvn --quiet --batch-mode --file "$2" -Dmaven.repo.local="$TOOLS/maven" \
+        dependency:copy-dependencies -DoutputDirectory="$TOOLS/$1/jars" "${@:3}"
+    cp "$2" "$TOOLS/$1/pom.xml"
+}
+
 need_spark() {
-    need_packages default-jre-headless maven
     need_venv "$TOOLS/spark" tests/requirements-spark.txt
-    cmp -s tests/spark-jars.xml "$TOOLS/spark/pom.xml" && return
-    echo "Installing the jars in tests/spark-jars.xml" >&2
-    rm -rf "$TOOLS/spark/jars"
-    mvn --quiet --batch-mode --file tests/spark-jars.xml -Dmaven.repo.local="$TOOLS/maven" \
-        dependency:copy-dependencies -DoutputDirectory="$TOOLS/spark/jars" \
-        -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg
-    cp tests/spark-jars.xml "$TOOLS/spark/pom.xml"
+    need_jars spark tests/spark-jars.xml -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg
 }
 
 need_long_test_tools() {
     need_spark
+    need_jars rest-catalog tests/rest-catalog-jars.xml
 }
 
 need_lint_tools() {

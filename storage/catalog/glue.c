@@ -1,0 +1,266 @@
+/* AWS Glue. A table's parameter metadata_location points at its metadata. */
+#include "core/base/fingerprint.h"
+#include "storage/catalog/kinds.h"
+#include "storage/environment.h"
+#include "storage/service.h"
+#include "storage/system.h"
+
+enum { THROTTLED_ATTEMPTS = 8, FIRST_WAIT_MS = 100 };
+
+typedef struct glue_catalog {
+    lv_catalog base;
+    lv_storage *storage;
+    lv_buf id, region, endpoint;
+} glue_catalog;
+
+static lv_code code_of(lv_str type, int status, bool changes)
+{
+    if (lv_str_ends(type, LV_STR("EntityNotFoundException")))
+        return LV_NOT_FOUND;
+    if (lv_str_ends(type, LV_STR("ConcurrentModificationException")))
+        return LV_CONFLICT;
+    if (lv_str_ends(type, LV_STR("ThrottlingException")))
+        return LV_THROTTLED;
+    bool in_doubt = status >= 500 || status == 408 ||
+                    lv_str_ends(type, LV_STR("OperationTimeoutException")) ||
+                    lv_str_ends(type, LV_STR("InternalServiceException"));
+    return !in_doubt ? LV_FAILED : changes ? LV_UNKNOWN_OUTCOME : LV_TRANSIENT;
+}
+
+static bool read_reply(const lv_http_request *request, const lv_http_reply *reply, bool changes,
+                       json_object **result, lv_error *err)
+{
+    json_object *json = NULL;
+    bool parsed = lv_json_parse(lv_buf_str(&reply->body), &json, err);
+    if (lv_http_succeeded(reply) && (parsed || changes)) {
+        *result = json;
+        return true;
+    }
+    lv_str type = lv_json_get_str(json, "__type");
+    lv_str token = lv_http_find_header(lv_buf_str(&request->headers), "x-amz-security-token");
+    lv_buf said = {0};
+    lv_add_server_text(&said, type, &token, 1);
+    lv_buf_add(&said, LV_STR(": "));
+    lv_add_server_text(
+        &said, lv_setting_or(lv_json_get_str(json, "message"), lv_json_get_str(json, "Message")), &token, 1);
+    lv_error_set(err, code_of(type, reply->status, changes), "HTTP %d %s", reply->status, lv_buf_cstr(&said));
+    lv_buf_release(&said);
+    json_object_put(json);
+    return false;
+}
+
+static bool call_once(glue_catalog *catalog, const char *action, json_object *body, json_object **result,
+                      lv_error *err)
+{
+    bool changes = strcmp(action, "UpdateTable") == 0;
+    lv_http_request request = {.method = "POST", .body = lv_json_text(body)};
+    lv_http_reply reply = {0};
+    lv_buf target = {0};
+    lv_buf_printf(&target, "AWSGlue.%s", action);
+    lv_buf_add(&request.url, lv_buf_str(&catalog->endpoint));
+    lv_http_add_header(&request, "content-type", LV_STR("application/x-amz-json-1.1"));
+    lv_http_add_header(&request, "x-amz-target", lv_buf_str(&target));
+    bool ok = lv_storage_sign_aws(catalog->storage, &request, "glue", lv_buf_str(&catalog->region), err) &&
+              lv_http_exchange(lv_storage_http(catalog->storage), &request,
+                               (lv_http_options){.once = changes}, &reply, err) &&
+              read_reply(&request, &reply, changes, result, err);
+    lv_buf_release(&target);
+    lv_http_reply_release(&reply);
+    lv_http_request_release(&request);
+    return ok;
+}
+
+/* Takes over `body`. The caller owns *result. Glue throttles with a 400, which HTTP would not retry. */
+static bool call(glue_catalog *catalog, const char *action, json_object *body, json_object **result,
+                 lv_error *err)
+{
+    *result = NULL;
+    if (catalog->id.size)
+        lv_json_set_str(body, "CatalogId", lv_buf_str(&catalog->id));
+    bool ok;
+    for (int attempt = 1; !(ok = call_once(catalog, action, body, result, err)) &&
+                          err->code == LV_THROTTLED && attempt < THROTTLED_ATTEMPTS;
+         attempt++) {
+        uint32_t jitter;
+        lv_random_bytes(&jitter, sizeof jitter);
+        lv_sleep_ms(jitter % ((uint32_t)FIRST_WAIT_MS << attempt));
+    }
+    json_object_put(body);
+    return ok || lv_error_wrap(err, "catalog %s: %s", lv_buf_cstr(&catalog->base.uri), action);
+}
+
+static json_object *about_database(lv_str database)
+{
+    json_object *body = lv_json_new_object();
+    lv_json_set_str(body, "DatabaseName", database);
+    return body;
+}
+
+/* Empty if the table is not Iceberg's. */
+static lv_str metadata_file_of(json_object *table)
+{
+    json_object *parameters = lv_json_get(table, "Parameters");
+    bool iceberg = lv_str_equal_nocase(lv_json_get_str(parameters, "table_type"), LV_STR("iceberg"));
+    return iceberg ? lv_json_get_str(parameters, "metadata_location") : LV_STR("");
+}
+
+static json_object *get_table(glue_catalog *catalog, lv_catalog_name name, lv_error *err)
+{
+    if (name.count != 2) {
+        lv_error_set(err, LV_USAGE, "a table in Glue is named database.table");
+        return NULL;
+    }
+    json_object *body = about_database(name.parts[0]), *result, *table = NULL;
+    lv_json_set_str(body, "Name", name.parts[1]);
+    bool ok = call(catalog, "GetTable", body, &result, err);
+    if (ok && metadata_file_of(lv_json_get(result, "Table")).size)
+        table = json_object_get(lv_json_get(result, "Table"));
+    else if (ok || err->code == LV_NOT_FOUND)
+        lv_catalog_no_such_table(&catalog->base, name, err);
+    json_object_put(result);
+    return table;
+}
+
+static bool load(lv_catalog *base, lv_catalog_name name, lv_catalog_entry *entry, lv_error *err)
+{
+    json_object *table = get_table((glue_catalog *)base, name, err);
+    if (!table)
+        return false;
+    lv_buf_set(&entry->metadata_file, metadata_file_of(table));
+    json_object_put(table);
+    return true;
+}
+
+/* An update replaces the whole definition, and rejects the fields that Glue itself maintains. */
+static json_object *table_input(json_object *table)
+{
+    static const char *const fields[] = {
+        "Name",      "Description",       "Owner",         "LastAccessTime",   "LastAnalyzedTime",
+        "Retention", "StorageDescriptor", "PartitionKeys", "ViewOriginalText", "ViewExpandedText",
+        "TableType", "Parameters",        "TargetTable"};
+    json_object *input = lv_json_new_object();
+    for (size_t i = 0; i < LV_COUNT(fields); i++)
+        if (lv_json_get(table, fields[i]))
+            lv_json_set(input, fields[i], json_object_get(lv_json_get(table, fields[i])));
+    return input;
+}
+
+static bool update_table(glue_catalog *catalog, lv_catalog_name name, json_object *table,
+                         lv_str previous_file, lv_str next_file, lv_error *err)
+{
+    if (!lv_str_equal(metadata_file_of(table), previous_file))
+        return lv_fail(err, LV_CONFLICT, "another writer committed first");
+    if (lv_json_get_str(table, "VersionId").size == 0)
+        return lv_fail(err, LV_REFUSED, "Glue gave no VersionId, without which a commit could undo another");
+    json_object *parameters = lv_json_get(table, "Parameters"), *body = about_database(name.parts[0]),
+                *result;
+    lv_json_set_str(parameters, "previous_metadata_location", previous_file);
+    lv_json_set_str(parameters, "metadata_location", next_file);
+    lv_json_set(body, "TableInput", table_input(table));
+    lv_json_set_str(body, "VersionId", lv_json_get_str(table, "VersionId"));
+    lv_json_set_bool(body, "SkipArchive", true);
+    bool ok = call(catalog, "UpdateTable", body, &result, err);
+    json_object_put(result);
+    return ok;
+}
+
+static bool swap(lv_catalog *base, lv_catalog_name name, const lv_catalog_entry *entry, lv_str next_file,
+                 lv_error *err)
+{
+    json_object *table = get_table((glue_catalog *)base, name, err);
+    bool ok = table && update_table((glue_catalog *)base, name, table, lv_buf_str(&entry->metadata_file),
+                                    next_file, err);
+    json_object_put(table);
+    return ok;
+}
+
+/* Appends the names in the array `key` of every page: of databases, or of one database's Iceberg tables. */
+static bool get_names(glue_catalog *catalog, const lv_str *database, json_object *names, lv_error *err)
+{
+    lv_fingerprint_set tokens = {0};
+    json_object *page = NULL;
+    bool ok = true;
+    for (lv_str token = {0}; ok && (!page || token.size); token = lv_json_get_str(page, "NextToken")) {
+        json_object *body = database ? about_database(*database) : lv_json_new_object();
+        if (token.size)
+            lv_json_set_str(body, "NextToken", token);
+        bool is_new = lv_fingerprint_set_add(&tokens, lv_fingerprint_wide(token, 0));
+        json_object_put(page);
+        ok = call(catalog, database ? "GetTables" : "GetDatabases", body, &page, err) &&
+             (is_new || lv_fail(err, LV_FAILED, "a listing of Glue repeats its pages"));
+        json_object *items = lv_json_get_array(page, database ? "TableList" : "DatabaseList");
+        for (size_t i = 0; i < lv_json_length(items); i++) {
+            json_object *item = json_object_array_get_idx(items, i);
+            if (!database || metadata_file_of(item).size)
+                lv_json_push(names, lv_json_new_str(lv_json_get_str(item, "Name")));
+        }
+    }
+    json_object_put(page);
+    lv_fingerprint_set_release(&tokens);
+    return ok;
+}
+
+static bool list(lv_catalog *base, lv_catalog_name space, lv_catalog_visitor visit, void *context,
+                 lv_error *err)
+{
+    if (space.count > 1)
+        return lv_fail(err, LV_USAGE, "a namespace in Glue has one level: the database");
+    json_object *names = lv_json_new_array();
+    bool ok = get_names((glue_catalog *)base, space.count ? space.parts : NULL, names, err);
+    for (size_t i = 0; ok && i < lv_json_length(names); i++) {
+        lv_str name = lv_json_as_str(json_object_array_get_idx(names, i));
+        if (space.count)
+            lv_catalog_visit_table(space, name, visit, context);
+        else
+            ok = list(base, (lv_catalog_name){&name, 1}, visit, context, err);
+    }
+    json_object_put(names);
+    return ok;
+}
+
+static void destroy(lv_catalog *base)
+{
+    glue_catalog *catalog = (glue_catalog *)base;
+    lv_buf_release(&catalog->id);
+    lv_buf_release(&catalog->region);
+    lv_buf_release(&catalog->endpoint);
+    free(catalog);
+}
+
+/* glue://, glue://REGION or glue://REGION/CATALOG_ID */
+static bool configure(glue_catalog *catalog, lv_str uri, json_object *options, lv_error *err)
+{
+    bool well_formed = lv_str_take_prefix(&uri, LV_STR("glue://"));
+    lv_buf_add(&catalog->region,
+               lv_setting_or(lv_str_take_until(&uri, '/'), lv_json_get_str(options, "glue.region")));
+    lv_buf_add(&catalog->id, lv_setting_or(uri, lv_json_get_str(options, "glue.id")));
+    if (catalog->region.size == 0)
+        lv_aws_add_region(&catalog->region);
+    lv_str region = lv_buf_str(&catalog->region);
+    if (!well_formed || region.size == 0 || !lv_aws_region_is_valid(region)) {
+        lv_error_set(err, LV_USAGE, "Glue needs an AWS region");
+        return lv_error_advise(err, "Write --catalog glue://REGION, or glue:// with AWS_REGION set.");
+    }
+    lv_buf_printf(&catalog->base.uri, "glue://%s%s%s", lv_buf_cstr(&catalog->region),
+                  catalog->id.size ? "/" : "", lv_buf_cstr(&catalog->id));
+    lv_str endpoint = lv_setting_or(lv_json_get_str(options, "glue.endpoint"),
+                                    lv_env("AWS_ENDPOINT_URL_GLUE", "AWS_ENDPOINT_URL"));
+    lv_str_take_suffix(&endpoint, LV_STR("/"));
+    if (endpoint.size)
+        lv_buf_printf(&catalog->endpoint, "%.*s/", LV_STR_ARG(endpoint));
+    else
+        lv_buf_printf(&catalog->endpoint, "https://glue.%.*s.%s/", LV_STR_ARG(region), lv_aws_domain(region));
+    return true;
+}
+
+lv_catalog *lv_glue_catalog_open(lv_storage *storage, lv_str uri, json_object *options, lv_error *err)
+{
+    static const lv_catalog_ops ops = {.load = load, .swap = swap, .list = list, .destroy = destroy};
+    glue_catalog *catalog = LV_NEW(glue_catalog);
+    lv_catalog *base = &catalog->base;
+    base->ops = &ops;
+    catalog->storage = storage;
+    if (!configure(catalog, uri, options, err))
+        lv_catalog_destroy(&base);
+    return base;
+}

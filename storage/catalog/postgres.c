@@ -1,0 +1,141 @@
+#include "core/base/location.h"
+#include "storage/catalog/kinds.h"
+
+#include <libpq-fe.h>
+
+typedef struct postgres_database {
+    lv_database base;
+    PGconn *connection;
+} postgres_database;
+
+static bool fail(PGconn *connection, lv_code code, lv_error *err)
+{
+    lv_str message = lv_str_of(PQerrorMessage(connection));
+    lv_str line = lv_str_take_until(&message, '\n');
+    return lv_fail(err, code, "%.*s", LV_STR_ARG(line));
+}
+
+static void add_rows(const PGresult *result, json_object *rows)
+{
+    for (int i = 0; i < PQntuples(result); i++) {
+        json_object *row = lv_json_new_object();
+        for (int column = 0; column < PQnfields(result); column++)
+            lv_json_set_cstr(row, PQfname(result, column), PQgetvalue(result, i, column));
+        lv_json_push(rows, row);
+    }
+}
+
+static lv_code update_failure(PGconn *connection, const PGresult *result)
+{
+    lv_str state = lv_str_of(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+    if (lv_str_is(state, "40001") || lv_str_is(state, "40P01")) /* not serialisable; deadlock */
+        return LV_CONFLICT;
+    bool refused = PQstatus(connection) == CONNECTION_OK && state.size && !lv_str_is(state, "40003") &&
+                   !lv_str_starts(state, LV_STR("08")) && !lv_str_starts(state, LV_STR("57"));
+    return refused ? LV_FAILED : LV_UNKNOWN_OUTCOME;
+}
+
+static bool run(lv_database *base, const char *sql, const char *const *parameters, int count,
+                json_object *rows, int64_t *changed, lv_error *err)
+{
+    PGconn *connection = ((postgres_database *)base)->connection;
+    PGresult *result = PQexecParams(connection, sql, count, NULL, parameters, NULL, NULL, 0);
+    /* A connection can be dropped during a long listing. Only a read is safe to send again. */
+    if (rows && PQstatus(connection) != CONNECTION_OK) {
+        PQclear(result);
+        PQreset(connection);
+        if (PQstatus(connection) != CONNECTION_OK)
+            return fail(connection, LV_TRANSIENT, err);
+        result = PQexecParams(connection, sql, count, NULL, parameters, NULL, NULL, 0);
+    }
+    bool ok = PQresultStatus(result) == (rows ? PGRES_TUPLES_OK : PGRES_COMMAND_OK);
+    if (!ok)
+        fail(connection, rows ? LV_FAILED : update_failure(connection, result), err);
+    else if (rows)
+        add_rows(result, rows);
+    else if (!lv_str_to_int(lv_str_of(PQcmdTuples(result)), changed))
+        ok = lv_fail(err, LV_UNKNOWN_OUTCOME, "the server did not say how many rows changed");
+    PQclear(result);
+    return ok;
+}
+
+static void close_database(lv_database *base)
+{
+    PQfinish(((postgres_database *)base)->connection);
+    free(base);
+}
+
+static bool is_secret_parameter(lv_str pair)
+{
+    lv_buf name = {0};
+    bool secret = !lv_percent_decode(&name, lv_str_take_until(&pair, '=')) ||
+                  lv_str_ends(lv_buf_str(&name), LV_STR("password")) ||
+                  lv_str_ends(lv_buf_str(&name), LV_STR("secret"));
+    lv_buf_release(&name);
+    return secret;
+}
+
+/* False if a stray '@' suggests an unescaped password, parts of which libpq would quote in its errors. */
+static bool add_without_secrets(lv_buf *shown, lv_str address)
+{
+    if (!lv_str_take_prefix(&address, LV_STR("//")))
+        return false;
+    lv_buf_add(shown, LV_STR("postgresql://"));
+    if (lv_str_find_byte(address, '@') < lv_str_find_byte(address, '/')) {
+        lv_str credentials = lv_str_take_until(&address, '@');
+        lv_buf_add(shown, lv_str_take_until(&credentials, ':'));
+        lv_buf_add_byte(shown, '@');
+    }
+    bool plain = lv_str_find_byte(address, '@') == LV_NOWHERE;
+    lv_buf_add(shown, lv_str_take_until(&address, '?'));
+    for (char separator = '?'; address.size;) {
+        lv_str pair = lv_str_take_until(&address, '&');
+        if (is_secret_parameter(pair))
+            continue;
+        lv_buf_printf(shown, "%c%.*s", separator, LV_STR_ARG(pair));
+        separator = '&';
+    }
+    return plain;
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+static PGconn *connect_to(const char *uri)
+{
+    /* What the URI says overrides what comes before it. */
+    const char *const keys[] = {"connect_timeout", "tcp_user_timeout", "fallback_application_name",
+                                "client_encoding", "dbname",           NULL};
+    const char *const values[] = {"15", "60000", "lakevac", "UTF8", uri, NULL};
+    PGconn *connection = lv_allocated(PQconnectdbParams(keys, values, true));
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    return connection;
+}
+
+lv_database *lv_postgres_open(lv_str address, lv_buf *shown, lv_error *err)
+{
+    lv_buf uri = {0};
+    lv_buf_printf(&uri, "postgresql:%.*s", LV_STR_ARG(address));
+    PQconninfoOption *parsed =
+        add_without_secrets(shown, address) ? PQconninfoParse(lv_buf_cstr(&uri), NULL) : NULL;
+    PGconn *connection = parsed ? connect_to(lv_buf_cstr(&uri)) : NULL;
+    PQconninfoFree(parsed);
+    lv_buf_release(&uri);
+    if (!connection) {
+        lv_error_set(err, LV_USAGE, "the URI of --catalog is not one that PostgreSQL's client library takes");
+        lv_error_set_advice(err, "Write postgresql://USER@HOST:PORT/DATABASE, with any '@' or '/' in a name "
+                                 "percent-encoded, and put the password in PGPASSWORD or ~/.pgpass.");
+        return NULL;
+    }
+    if (PQstatus(connection) != CONNECTION_OK) {
+        fail(connection, LV_FAILED, err);
+        lv_error_prefix(err, "catalog %s", lv_buf_cstr(shown));
+        PQfinish(connection);
+        return NULL;
+    }
+    postgres_database *database = LV_NEW(postgres_database);
+    *database = (postgres_database){{run, close_database}, connection};
+    return &database->base;
+}

@@ -1,0 +1,145 @@
+/* The catalog that Java's JdbcCatalog and pyiceberg's SqlCatalog share: one row a table in iceberg_tables. */
+#include "storage/catalog/kinds.h"
+
+typedef struct sql_catalog {
+    lv_catalog base;
+    lv_database *database;
+    lv_buf name; /* of one of the catalogs in the database; empty for any */
+} sql_catalog;
+
+static bool run(sql_catalog *catalog, const char *sql, const char *const *parameters, int count,
+                json_object *rows, int64_t *changed, lv_error *err)
+{
+    return catalog->database->run(catalog->database, sql, parameters, count, rows, changed, err) ||
+           lv_error_wrap(err, "catalog %s", lv_buf_cstr(&catalog->base.uri));
+}
+
+/* Only the newer layout has iceberg_type, so rows are selected whole and sifted here. */
+static bool is_our_table(const sql_catalog *catalog, json_object *row)
+{
+    lv_str type = lv_json_get_str(row, "iceberg_type");
+    return (type.size == 0 || lv_str_is(type, "TABLE")) && lv_json_get_str(row, "metadata_location").size &&
+           (catalog->name.size == 0 ||
+            lv_str_equal(lv_json_get_str(row, "catalog_name"), lv_buf_str(&catalog->name)));
+}
+
+static bool choose_row(sql_catalog *catalog, lv_catalog_name table, json_object *rows,
+                       lv_catalog_entry *entry, lv_error *err)
+{
+    json_object *chosen = NULL;
+    for (size_t i = 0; i < lv_json_length(rows); i++) {
+        json_object *row = json_object_array_get_idx(rows, i);
+        if (!is_our_table(catalog, row))
+            continue;
+        if (chosen) {
+            lv_error_set(err, LV_USAGE,
+                         "%s has that table in more than one catalog, such as '%.*s' and '%.*s'",
+                         lv_buf_cstr(&catalog->base.uri), LV_STR_ARG(lv_json_get_str(chosen, "catalog_name")),
+                         LV_STR_ARG(lv_json_get_str(row, "catalog_name")));
+            return lv_error_advise(err, "Choose one with --catalog-name.");
+        }
+        chosen = row;
+    }
+    if (!chosen)
+        return lv_catalog_no_such_table(&catalog->base, table, err);
+    lv_buf_set(&entry->metadata_file, lv_json_get_str(chosen, "metadata_location"));
+    lv_buf_set(&entry->token, lv_json_get_str(chosen, "catalog_name"));
+    return true;
+}
+
+static const char *namespace_text(lv_catalog_name space, lv_arena *arena)
+{
+    lv_buf joined = {0};
+    lv_catalog_name_join(&joined, space, LV_STR("."));
+    const char *text = lv_arena_copy(arena, lv_buf_str(&joined)).data;
+    lv_buf_release(&joined);
+    return text;
+}
+
+static bool load(lv_catalog *base, lv_catalog_name table, lv_catalog_entry *entry, lv_error *err)
+{
+    sql_catalog *catalog = (sql_catalog *)base;
+    lv_arena arena = {0};
+    json_object *rows = lv_json_new_array();
+    const char *parameters[] = {namespace_text(lv_catalog_namespace_of(table), &arena),
+                                table.parts[table.count - 1].data};
+    bool ok = run(catalog, "SELECT * FROM iceberg_tables WHERE table_namespace = $1 AND table_name = $2",
+                  parameters, LV_COUNT(parameters), rows, NULL, err) &&
+              choose_row(catalog, table, rows, entry, err);
+    json_object_put(rows);
+    lv_arena_release(&arena);
+    return ok;
+}
+
+static bool swap(lv_catalog *base, lv_catalog_name table, const lv_catalog_entry *entry, lv_str next_file,
+                 lv_error *err)
+{
+    lv_arena arena = {0};
+    const char *previous = lv_arena_copy(&arena, lv_buf_str(&entry->metadata_file)).data;
+    const char *parameters[] = {lv_arena_copy(&arena, next_file).data,
+                                previous,
+                                previous,
+                                lv_arena_copy(&arena, lv_buf_str(&entry->token)).data,
+                                namespace_text(lv_catalog_namespace_of(table), &arena),
+                                table.parts[table.count - 1].data};
+    int64_t changed = 0;
+    bool ok =
+        run((sql_catalog *)base,
+            "UPDATE iceberg_tables SET metadata_location = $1, previous_metadata_location = $2 "
+            "WHERE metadata_location = $3 AND catalog_name = $4 AND table_namespace = $5 AND table_name = $6",
+            parameters, LV_COUNT(parameters), NULL, &changed, err);
+    lv_arena_release(&arena);
+    return ok && (changed > 0 || lv_fail(err, LV_CONFLICT, "another writer committed first"));
+}
+
+static void visit_row(json_object *row, lv_catalog_visitor visit, void *context)
+{
+    LV_ARRAY(lv_str) parts = {0};
+    for (lv_str rest = lv_json_get_str(row, "table_namespace"); rest.size;)
+        LV_PUSH(parts, lv_str_take_until(&rest, '.'));
+    lv_catalog_visit_table((lv_catalog_name){parts.items, parts.count}, lv_json_get_str(row, "table_name"),
+                           visit, context);
+    free(parts.items);
+}
+
+static bool list(lv_catalog *base, lv_catalog_name space, lv_catalog_visitor visit, void *context,
+                 lv_error *err)
+{
+    sql_catalog *catalog = (sql_catalog *)base;
+    lv_arena arena = {0};
+    json_object *rows = lv_json_new_array();
+    const char *prefix =
+        space.count ? lv_arena_printf(&arena, "%s.", namespace_text(space, &arena)).data : "";
+    bool ok = run(
+        catalog,
+        "SELECT * FROM iceberg_tables WHERE substr(table_namespace || '.', 1, length(CAST($1 AS TEXT))) = $1 "
+        "ORDER BY table_namespace, table_name",
+        &prefix, 1, rows, NULL, err);
+    for (size_t i = 0; ok && i < lv_json_length(rows); i++)
+        if (is_our_table(catalog, json_object_array_get_idx(rows, i)))
+            visit_row(json_object_array_get_idx(rows, i), visit, context);
+    json_object_put(rows);
+    lv_arena_release(&arena);
+    return ok;
+}
+
+static void destroy(lv_catalog *base)
+{
+    sql_catalog *catalog = (sql_catalog *)base;
+    if (catalog->database)
+        catalog->database->close(catalog->database);
+    lv_buf_release(&catalog->name);
+    free(catalog);
+}
+
+lv_catalog *lv_sql_catalog_open(lv_database_opener *open, lv_str address, json_object *options, lv_error *err)
+{
+    static const lv_catalog_ops ops = {.load = load, .swap = swap, .list = list, .destroy = destroy};
+    sql_catalog *catalog = LV_NEW(sql_catalog);
+    lv_catalog *base = &catalog->base;
+    base->ops = &ops;
+    lv_buf_add(&catalog->name, lv_json_get_str(options, "name"));
+    if (!(catalog->database = open(address, &base->uri, err)))
+        lv_catalog_destroy(&base);
+    return base;
+}

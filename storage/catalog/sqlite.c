@@ -1,0 +1,82 @@
+#include "storage/catalog/kinds.h"
+
+#include <errno.h>
+#include <sqlite3.h>
+
+enum { BUSY_TIMEOUT_MS = 60 * 1000 };
+
+typedef struct sqlite_database {
+    lv_database base;
+    sqlite3 *handle;
+} sqlite_database;
+
+static json_object *read_row(sqlite3_stmt *statement)
+{
+    json_object *row = lv_json_new_object();
+    for (int i = 0; i < sqlite3_column_count(statement); i++)
+        lv_json_set_cstr(row, sqlite3_column_name(statement, i),
+                         (const char *)sqlite3_column_text(statement, i));
+    return row;
+}
+
+static bool run(lv_database *base, const char *sql, const char *const *parameters, int count,
+                json_object *rows, int64_t *changed, lv_error *err)
+{
+    sqlite3 *handle = ((sqlite_database *)base)->handle;
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(handle, sql, -1, &statement, NULL);
+    for (int i = 0; status == SQLITE_OK && i < count; i++)
+        status = sqlite3_bind_text(statement, i + 1, parameters[i], -1, SQLITE_STATIC);
+    if (status == SQLITE_OK)
+        while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+            lv_json_push(rows, read_row(statement));
+    if (status != SQLITE_DONE)
+        lv_error_set(err, changed && status == SQLITE_IOERR ? LV_UNKNOWN_OUTCOME : LV_FAILED, "%s",
+                     sqlite3_errmsg(handle));
+    else if (changed)
+        *changed = sqlite3_changes(handle);
+    sqlite3_finalize(statement);
+    return status == SQLITE_DONE;
+}
+
+static void close_database(lv_database *base)
+{
+    sqlite3_close(((sqlite_database *)base)->handle);
+    free(base);
+}
+
+/* To SQLAlchemy, sqlite:///a is relative and sqlite:////a absolute. Many write the first for the second. */
+static char *find_file(lv_str address)
+{
+    bool three_slashes = lv_str_take_prefix(&address, LV_STR("///"));
+    lv_buf path = {0};
+    lv_buf_printf(&path, "/%.*s", LV_STR_ARG(lv_str_take_until(&(lv_str){address.data, address.size}, '?')));
+    char *found = realpath(lv_buf_cstr(&path) + 1, NULL);
+    if (!found && three_slashes)
+        found = realpath(lv_buf_cstr(&path), NULL);
+    int saved = errno;
+    lv_buf_release(&path);
+    errno = saved;
+    return found;
+}
+
+lv_database *lv_sqlite_open(lv_str address, lv_buf *shown, lv_error *err)
+{
+    char *path = find_file(address);
+    if (!path) {
+        lv_error_set(err, LV_FAILED, "catalog sqlite:%.*s: %s", LV_STR_ARG(address), strerror(errno));
+        return NULL;
+    }
+    lv_buf_printf(shown, "sqlite:///%s", path);
+    sqlite_database *database = LV_NEW(sqlite_database);
+    database->base = (lv_database){run, close_database};
+    int status = sqlite3_open_v2(path, &database->handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    free(path);
+    if (status != SQLITE_OK) {
+        lv_error_set(err, LV_FAILED, "catalog %s: %s", lv_buf_cstr(shown), sqlite3_errstr(status));
+        close_database(&database->base);
+        return NULL;
+    }
+    sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MS);
+    return &database->base;
+}
