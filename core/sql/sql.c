@@ -6,9 +6,9 @@ static const struct {
     const char *first_word;
     bool (*parse)(lv_sql_parser *parser);
 } grammars[] = {
-    {"ALTER", lv_sql_alter},     {"DESC", lv_sql_describe}, {"DESCRIBE", lv_sql_describe},
-    {"RESTORE", lv_sql_restore}, {"SELECT", lv_sql_select}, {"SET", lv_sql_set},
-    {"SHOW", lv_sql_show},       {"VACUUM", lv_sql_vacuum},
+    {"ALTER", lv_sql_alter},       {"CALL", lv_sql_call},       {"DESC", lv_sql_describe},
+    {"DESCRIBE", lv_sql_describe}, {"RESTORE", lv_sql_restore}, {"SELECT", lv_sql_select},
+    {"SET", lv_sql_set},           {"SHOW", lv_sql_show},       {"VACUUM", lv_sql_vacuum},
 };
 
 static bool parse_statement(lv_sql_parser *parser)
