@@ -47,6 +47,9 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(storage)
+add_subdirectory(proto)
+add_subdirectory(worker)
+add_subdirectory(coordinator)
 
 if(LAKEVAC_TESTS)
     enable_testing()

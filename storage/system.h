@@ -1,4 +1,4 @@
-/* The operating system's clocks and randomness. */
+/* The operating system: clocks, randomness, and the settings of a process. */
 #pragma once
 
 #include <stddef.h>
@@ -9,3 +9,7 @@ int64_t lv_wall_ms(void);
 int64_t lv_monotonic_ms(void);
 void lv_sleep_ms(int64_t ms);
 void lv_random_bytes(void *bytes, size_t size);
+
+/* For the start of main: ignores SIGPIPE and SIGXFSZ, allows as many descriptors as the system will, and
+ * fills any of the first three that is closed, so that no file or socket is taken for standard output. */
+void lv_prepare_process(void);

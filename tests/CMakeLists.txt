@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC unit)
-target_link_libraries(test_support PUBLIC storage PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC coordinator worker PkgConfig::CMOCKA)
 
 # Each unit/test_*.c is a cmocka program. Each tools/*.c is a driver that the end-to-end tests run.
 file(GLOB programs CONFIGURE_DEPENDS unit/test_*.c tools/*.c)

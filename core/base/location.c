@@ -88,6 +88,28 @@ bool lv_location_under(lv_str root, lv_str location, lv_str *relative)
     return lv_location_same_store(outer, inner) && lv_path_under(outer.path, inner.path, relative);
 }
 
+void lv_location_add_redacted(lv_buf *out, lv_str text)
+{
+    lv_location location = lv_location_parse(text);
+    lv_str family = lv_location_family(location);
+    /* In these, a question mark is part of a name. */
+    if (lv_str_is(family, "file") || lv_str_is(family, "s3") || lv_str_is(family, "gs") ||
+        lv_str_is(family, "sqlite")) {
+        lv_buf_add(out, text);
+        return;
+    }
+    size_t start = location.scheme.size + strlen("://");
+    lv_str rest = lv_str_from(text, start);
+    size_t colon = lv_str_find_byte(location.authority, ':');
+    const char *at = colon == LV_NOWHERE ? NULL : memrchr(rest.data, '@', rest.size);
+    lv_buf_add(out, lv_str_first(text, start));
+    if (at && at > rest.data + colon) {
+        lv_buf_add(out, lv_str_first(rest, colon));
+        rest = lv_str_from(rest, (size_t)(at - rest.data));
+    }
+    lv_buf_add(out, lv_str_take_until(&rest, '?'));
+}
+
 static bool is_dots(lv_str name)
 {
     return lv_str_is(name, ".") || lv_str_is(name, "..");

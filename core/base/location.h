@@ -23,6 +23,9 @@ bool lv_path_under(lv_str root, lv_str path, lv_str *relative);
 /* The same for two URLs or absolute paths, which must also be in one store. */
 bool lv_location_under(lv_str root, lv_str location, lv_str *relative);
 
+/* Appends `text` without the secrets that a URL can carry: its password and its query, such as a SAS. */
+void lv_location_add_redacted(lv_buf *out, lv_str text);
+
 /* A relative path that cannot leave its root: not empty, no leading slash, no NUL, no "." or "..". */
 bool lv_path_is_confined(lv_str path);
 /* Whether it has an empty, "." or ".." component, which a file system would resolve. */

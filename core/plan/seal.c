@@ -84,11 +84,33 @@ static lv_verdict final_verdict(const lv_planner *planner, const lv_entry *entry
     return entry->verdict;
 }
 
+/* A candidate that no listing has shown is described by hearsay. Where looking costs no request, look.
+ * False if it is not there. */
+static bool verify(const lv_planner *planner, lv_entry *entry)
+{
+    lv_store *store = planner->table->roots[entry->root].store;
+    lv_error err;
+    if (planner->listed || !store->traits.synchronous || !lv_verdict_deletes(entry->verdict))
+        return true;
+    if (!lv_store_stat(store, entry->object.path, &entry->object, &err)) {
+        entry->verdict = err.code == LV_REFUSED ? LV_KEEP_SPECIAL : entry->verdict;
+        return err.code != LV_NOT_FOUND;
+    }
+    if (entry->object.kind != LV_OBJECT_FILE)
+        entry->verdict = LV_KEEP_SPECIAL;
+    else if (entry->verdict != LV_DELETE_EXPIRED &&
+             entry->object.modified_ms >= planner->table->state.cutoff_ms)
+        entry->verdict = LV_KEEP_YOUNG;
+    return true;
+}
+
 static void decide(void *context, const lv_entry *candidate)
 {
     lv_planner *planner = context;
     lv_entry entry = *candidate;
     entry.verdict = final_verdict(planner, candidate);
+    if (!verify(planner, &entry))
+        return;
     lv_planner_settle(planner, &entry);
     if (lv_verdict_deletes(entry.verdict))
         lv_spool_add(&planner->result.deletes, &entry);

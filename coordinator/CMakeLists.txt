@@ -1,0 +1,3 @@
+lakevac_layer(coordinator proto storage Threads::Threads)
+add_executable(lakevac main.c)
+target_link_libraries(lakevac PRIVATE coordinator)

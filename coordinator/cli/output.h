@@ -1,0 +1,37 @@
+/* Results go to stdout; progress, warnings and errors to stderr. Everything formatted here is made
+ * printable, so that no name can break a line or drive a terminal. Any thread may call these. */
+#pragma once
+
+#include "core/base/json.h"
+
+/* One line; the newline is added. */
+LV_PRINTF(1, 2) void lv_print(const char *format, ...);
+void lv_print_json(json_object *value);
+
+/* Collects lines, to print them together. */
+LV_PRINTF(2, 3) void lv_add_line(lv_buf *lines, const char *format, ...);
+/* Writes them as they are, and empties the buffer. */
+void lv_print_lines(lv_buf *lines);
+
+/* False, with an error, if any result could not be written. */
+LV_MUST_USE bool lv_output_finish(lv_error *err);
+
+typedef enum lv_log_level {
+    LV_LOG_INFO,
+    LV_LOG_WARNING,
+    LV_LOG_ERROR,
+} lv_log_level;
+
+void lv_log_use_json(bool json);
+/* `table` may be NULL. */
+LV_PRINTF(3, 4) void lv_log(lv_log_level level, const char *table, const char *format, ...);
+void lv_log_error(const char *table, const lv_error *err);
+
+/* Whether stderr takes a line that updates in place. */
+bool lv_log_is_live(void);
+/* Replaces that line; an empty one clears it. */
+void lv_log_live(const char *line);
+
+int lv_exit_status(lv_code code);
+/* "done", "failed", "refused" or "stopped". */
+const char *lv_status_name(lv_code code);

@@ -1,0 +1,45 @@
+#include "coordinator/cli/stop.h"
+
+#include "core/base/str.h"
+
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static atomic_bool stop_requested;
+static atomic_int first_signal, interruptions;
+
+static void on_signal(int number)
+{
+    /* Schedulers and `timeout` may send SIGTERM twice, so only a person's second Ctrl-C counts. */
+    if (number == SIGINT && interruptions++ > 0)
+        _exit(LV_STOPPED);
+    if (!stop_requested)
+        first_signal = number;
+    stop_requested = true;
+}
+
+void lv_stop_watch(int64_t limit_ms)
+{
+    static const int signals[] = {SIGTERM, SIGINT, SIGALRM};
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    for (size_t i = 0; i < LV_COUNT(signals); i++)
+        sigaction(signals[i], &action, NULL);
+    if (limit_ms != LV_UNSET) {
+        struct itimerval timer = {.it_value = {limit_ms / 1000, limit_ms % 1000 * 1000 + 1}};
+        setitimer(ITIMER_REAL, &timer, NULL);
+    }
+}
+
+const atomic_bool *lv_stop_flag(void)
+{
+    return &stop_requested;
+}
+
+bool lv_stop_check(lv_error *err)
+{
+    return !stop_requested || lv_fail(err, LV_STOPPED, "stopped by %s",
+                                      first_signal == SIGALRM  ? "--max-runtime"
+                                      : first_signal == SIGINT ? "SIGINT"
+                                                               : "SIGTERM");
+}

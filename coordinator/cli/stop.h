@@ -1,0 +1,13 @@
+/* Stopping cleanly on SIGTERM, SIGINT or a time limit. A second SIGINT ends the process at once. */
+#pragma once
+
+#include "core/base/error.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* `limit_ms` is LV_UNSET for no limit. Commands that do not call this end at the first signal. */
+void lv_stop_watch(int64_t limit_ms);
+const atomic_bool *lv_stop_flag(void);
+/* False, with LV_STOPPED and the cause, once a stop has been asked for. */
+LV_MUST_USE bool lv_stop_check(lv_error *err);

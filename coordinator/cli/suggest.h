@@ -1,0 +1,12 @@
+/* Finds the word that a mistyped one was meant to be. Set `typed`, then offer each real word. */
+#pragma once
+
+#include "core/base/str.h"
+
+typedef struct lv_suggestion {
+    lv_str typed;
+    const char *best; /* NULL if none is close */
+    size_t distance;
+} lv_suggestion;
+
+void lv_suggestion_consider(lv_suggestion *suggestion, const char *word);

@@ -1,0 +1,8 @@
+/* Each command is defined in a file of its own, and listed here and in commands.c. */
+#pragma once
+
+#include "coordinator/cli/command.h"
+
+extern const lv_command lv_command_apply;
+extern const lv_command lv_command_keygen;
+extern const lv_command lv_command_vacuum;

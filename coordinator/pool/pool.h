@@ -1,0 +1,37 @@
+/* The workers of one run, local and remote. The pool's own thread drives the scheduler and the link, so
+ * workers are served however long another thread spends on a table's metadata. Jobs' callbacks run in that
+ * thread, under the pool's lock. */
+#pragma once
+
+#include "coordinator/cli/args.h"
+#include "coordinator/cli/progress.h"
+#include "coordinator/schedule/job.h"
+
+typedef struct lv_pool lv_pool;
+
+extern const lv_option lv_pool_options[];
+
+/* Reads the options above, and --max-delete-rate if the command has it. Workers start meanwhile. */
+lv_pool *lv_pool_start(const lv_args *args, lv_error *err);
+void lv_pool_destroy(lv_pool **pool);
+
+typedef struct lv_job_watcher {
+    /* Called in the waiting thread, without the lock, several times a second. False ends the job with *err.
+     * May be NULL. */
+    bool (*watch)(void *context, lv_job *job, lv_error *err);
+    void *context;
+    lv_progress *progress; /* may be NULL */
+    int64_t done_before;   /* added to the job's own count */
+} lv_job_watcher;
+
+/* Blocks until the job has finished. A signal or the time limit ends it with LV_STOPPED. Any thread may call
+ * it. A job that changes the store sends nothing unless its watcher renews its lease. */
+LV_MUST_USE bool lv_pool_run(lv_pool *pool, lv_job *job, const lv_job_watcher *watcher, lv_error *err);
+/* After a successful fence that began at `fenced_ms`, by the monotonic clock. */
+void lv_pool_renew(lv_pool *pool, lv_job *job, int64_t fenced_ms);
+/* For new credentials. The views must stay valid until the job has finished or is rebound. */
+void lv_pool_rebind(lv_pool *pool, lv_job *job, lv_binding binding);
+
+/* Hold it to touch what a running job's callbacks use. */
+void lv_pool_lock(lv_pool *pool);
+void lv_pool_unlock(lv_pool *pool);

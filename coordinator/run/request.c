@@ -1,0 +1,140 @@
+#include "coordinator/run/request.h"
+
+#include "coordinator/tables/open.h"
+
+#include <math.h>
+
+const lv_option lv_retention_options[] = {
+    {.name = "retain",
+     .value = "DURATION",
+     .help =
+         "keep what was written or needed this recently, such as 168h or 7d (default: the table's retention)",
+     .from_environment = true},
+    {.name = "no-retention-check", .help = "allow a retention shorter than the table's"},
+    {0},
+};
+
+const lv_option lv_scope_options[] = {
+    {.name = "allow-missing", .help = "go on although files that the table needs are not in the listing"},
+    {.name = "prefix",
+     .value = "DIRECTORY",
+     .help = "delete only below this directory of the table, such as day=2026-01-01",
+     .repeatable = true},
+    {.name = "max-delete-percent",
+     .value = "N",
+     .help = "refuse to delete more than this share of the listed files",
+     .from_environment = true},
+    {0},
+};
+
+const lv_option lv_outcome_options[] = {
+    {.name = "dry-run", .help = "show what would go, and change nothing", .from_environment = true},
+    {.name = "list", .value = "FILE", .help = "write the paths to delete, one a line; - is standard output"},
+    {.name = "plan",
+     .value = "FILE|URL",
+     .help = "keep the plan, for `lakevac apply`",
+     .from_environment = true},
+    {.name = "receipt",
+     .value = "FILE",
+     .help = "add a JSON line to this file for each deletion that the store confirms",
+     .from_environment = true},
+    {.name = "metrics",
+     .value = "FILE",
+     .help = "write the run's figures as Prometheus text",
+     .from_environment = true},
+    {0},
+};
+
+const lv_option lv_record_options[] = {
+    {.name = "record",
+     .help = "commit VACUUM START and END to a Delta table (the default, except on S3)",
+     .from_environment = true},
+    {.name = "no-record", .help = "do not commit them", .from_environment = true},
+    {0},
+};
+
+const lv_option lv_pace_options[] = {
+    {.name = "max-runtime",
+     .value = "DURATION",
+     .help = "stop cleanly after this long, with status 4 and a command that resumes",
+     .from_environment = true},
+    {.name = "max-delete-rate",
+     .value = "N",
+     .help = "files a second, over all workers and tables",
+     .from_environment = true},
+    {.name = "delete-batch",
+     .value = "N",
+     .help = "files in one delete request (default: the most that the store takes)",
+     .from_environment = true},
+    {0},
+};
+
+static bool read_prefixes(lv_args *args, lv_planner_options *options, lv_error *err)
+{
+    lv_str *prefixes = lv_arena_alloc(&args->arena, args->given.count, sizeof *prefixes);
+    options->prefixes = prefixes;
+    for (const char *text; (text = lv_args_nth(args, "prefix", options->prefix_count));) {
+        lv_str prefix = lv_str_of(text);
+        lv_str_take_prefix(&prefix, LV_STR("./"));
+        if (!lv_path_is_confined(prefix) || lv_location_is_absolute(prefix))
+            return lv_fail(err, LV_USAGE, "--prefix takes a directory relative to the table, not '%s'", text);
+        prefixes[options->prefix_count++] = prefix;
+    }
+    return true;
+}
+
+static bool read_percent(const lv_args *args, int64_t *permille, lv_error *err)
+{
+    const char *text = lv_args_text(args, "max-delete-percent");
+    if (!text)
+        return true;
+    char *end;
+    double percent = strtod(text, &end);
+    if (end == text || (*end && strcmp(end, "%") != 0) || !(percent >= 0 && percent <= 100))
+        return lv_fail(err, LV_USAGE, "--max-delete-percent takes a number from 0 to 100, not '%s'", text);
+    *permille = (int64_t)floor(percent * 10 + 1e-9);
+    return true;
+}
+
+/* A flag on the command line wins over the other's variable. */
+static bool read_record(const lv_args *args, lv_run_request *request, lv_error *err)
+{
+    const lv_given_option *first = NULL;
+    for (const lv_given_option *given = args->given.items;
+         given && given < args->given.items + args->given.count; given++) {
+        if (given->option != &lv_record_options[0] && given->option != &lv_record_options[1])
+            continue;
+        if (first && first->option != given->option && first->on_command_line == given->on_command_line)
+            return lv_args_exclusive(args, "record", "no-record", err);
+        first = first ? first : given;
+    }
+    request->record = !first                                   ? LV_RECORD_BY_STORE
+                      : first->option == &lv_record_options[0] ? LV_RECORD_ALWAYS
+                                                               : LV_RECORD_NEVER;
+    return true;
+}
+
+bool lv_run_request_read(lv_args *args, lv_run_request *request, lv_error *err)
+{
+    *request = (lv_run_request){
+        .policy = lv_policy_default(LV_UNSET),
+        .planner = {.allow_missing = lv_args_has(args, "allow-missing"), .max_delete_permille = LV_UNSET},
+        .dry_run = lv_args_has(args, "dry-run"),
+        .max_runtime_ms = LV_UNSET,
+        .inventory = lv_args_text(args, "inventory"),
+    };
+    request->policy.orphans = request->policy.expire = true;
+    request->policy.skip_retention_check = lv_args_has(args, "no-retention-check");
+    return lv_args_duration(args, "retain", &request->policy.retain_ms, err) &&
+           lv_args_duration(args, "max-runtime", &request->max_runtime_ms, err) &&
+           lv_args_number(args, "delete-batch", 1, 1000, &request->delete_batch, err) &&
+           read_prefixes(args, &request->planner, err) &&
+           read_percent(args, &request->planner.max_delete_permille, err) &&
+           read_record(args, request, err) && lv_read_commit_meta(args, &request->policy.commit_meta, err);
+}
+
+void lv_run_request_release(lv_run_request *request)
+{
+    json_object_put(request->policy.commit_meta);
+    request->policy.commit_meta = NULL;
+}

@@ -1,0 +1,206 @@
+#include "coordinator/schedule/batch_job.h"
+
+#include "core/base/text.h"
+
+enum {
+    MOST_WAITING_BYTES = 4 << 20, /* beyond which no new object is taken */
+    HOPELESS_FAILURES = 5000,     /* in a row */
+};
+
+/* All about an object but the object, which is packed apart so that a batch's objects are its body. */
+typedef struct history {
+    int64_t not_before_ms;
+    int root;
+    uint8_t verdict;
+    bool sent;
+    lv_retries retries;
+} history;
+
+typedef struct batch {
+    lv_buf body;
+    LV_ARRAY(history) objects;
+} batch;
+
+typedef struct batch_job {
+    lv_job base;
+    lv_batch_work work;
+    bool exhausted;
+    lv_buf waiting; /* each a history and then a packed object, oldest first, from `waiting_start` */
+    size_t waiting_start;
+    int64_t failures_in_a_row;
+    uint64_t attempts;
+} batch_job;
+
+static lv_entry entry_of(const history *past, const lv_object *object)
+{
+    return (lv_entry){(lv_verdict)past->verdict, past->root, *object};
+}
+
+static bool take_waiting(lv_str *waiting, history *past, lv_object *object)
+{
+    if (waiting->size == 0)
+        return false;
+    memcpy(past, waiting->data, sizeof *past);
+    *waiting = lv_str_from(*waiting, sizeof *past);
+    return lv_object_unpack(waiting, object);
+}
+
+static lv_str waiting_of(const batch_job *self)
+{
+    return lv_str_from(lv_buf_str(&self->waiting), self->waiting_start);
+}
+
+static bool next_object(batch_job *self, int64_t now_ms, history *past, lv_object *object)
+{
+    lv_str waiting = waiting_of(self);
+    if (take_waiting(&waiting, past, object) && past->not_before_ms <= now_ms) {
+        self->waiting_start = self->waiting.size - waiting.size;
+        return true;
+    }
+    if (self->exhausted || waiting.size > MOST_WAITING_BYTES)
+        return false;
+    lv_entry entry;
+    self->exhausted = !self->work.next(self->work.context, &entry);
+    if (self->exhausted)
+        return false;
+    *past = (history){.root = entry.root, .verdict = (uint8_t)entry.verdict};
+    *object = entry.object;
+    return true;
+}
+
+static void compact_waiting(batch_job *self)
+{
+    lv_str rest = waiting_of(self);
+    if (self->waiting_start <= rest.size)
+        return;
+    memmove(self->waiting.data, rest.data, rest.size);
+    self->waiting.size = rest.size;
+    self->waiting_start = 0;
+}
+
+static void *take(lv_job *job, size_t most_keys, int64_t now_ms, lv_request *request, size_t *keys)
+{
+    batch_job *self = (batch_job *)job;
+    batch filled = {0};
+    history past;
+    lv_object object;
+    while (filled.objects.count < most_keys && next_object(self, now_ms, &past, &object)) {
+        lv_entry entry = entry_of(&past, &object);
+        if (self->work.admit && !self->work.admit(self->work.context, &entry, past.sent)) {
+            self->base.done++;
+            continue;
+        }
+        past.sent = true;
+        LV_PUSH(filled.objects, past);
+        lv_object_pack(&filled.body, &object);
+    }
+    compact_waiting(self);
+    if (filled.objects.count == 0)
+        return NULL;
+    batch *ticket = LV_NEW(batch);
+    *ticket = filled;
+    *request = (lv_request){.op = job->op, .body = lv_buf_str(&ticket->body), .tier = self->work.tier};
+    *keys = ticket->objects.count;
+    return ticket;
+}
+
+static void note_final_failure(batch_job *self, lv_failure failure)
+{
+    bool is_expected = failure.code == LV_HELD || failure.code == LV_NOT_FOUND || failure.code == LV_CONFLICT;
+    if (is_expected || ++self->failures_in_a_row != HOPELESS_FAILURES)
+        return;
+    lv_error err;
+    lv_error_set(&err, LV_FAILED, "gave up after %s failed in a row; the last: %.*s",
+                 lv_text_amount(HOPELESS_FAILURES, "file").text, LV_STR_ARG(failure.cause));
+    lv_job_abort(&self->base, &err);
+}
+
+/* Returns whether the object is done with. */
+static bool settle_object(batch_job *self, history past, const lv_object *object, lv_failure failure,
+                          bool worker_died, int64_t now_ms)
+{
+    if (failure.code == LV_OK) {
+        self->failures_in_a_row = 0;
+    } else {
+        int64_t wait_ms =
+            lv_job_plan_retry(&self->base, &past.retries, failure.code, worker_died, self->attempts);
+        if (wait_ms >= 0) {
+            past.not_before_ms = now_ms + wait_ms;
+            lv_buf_add(&self->waiting, (lv_str){(const char *)&past, sizeof past});
+            lv_object_pack(&self->waiting, object);
+            return false;
+        }
+        note_final_failure(self, failure);
+    }
+    lv_entry entry = entry_of(&past, object);
+    self->work.report(self->work.context, &entry, failure.code, failure.cause);
+    self->base.done++;
+    return true;
+}
+
+static bool settle(lv_job *job, void *ticket, const lv_attempt *attempt, int64_t now_ms)
+{
+    batch_job *self = (batch_job *)job;
+    batch *sent = ticket;
+    const lv_result *result = &attempt->result;
+    lv_failure *failures = result->failures.size ? lv_alloc(sent->objects.count, sizeof *failures) : NULL;
+    lv_str packed = result->failures;
+    for (lv_failure failure; failures && lv_failure_unpack(&packed, &failure);)
+        failures[failure.index] = failure;
+
+    bool progressed = false;
+    lv_str body = lv_buf_str(&sent->body), found = result->data;
+    lv_object object, described;
+    self->attempts++;
+    for (size_t i = 0; lv_object_unpack(&body, &object); i++) {
+        lv_failure failure = result->code == LV_OK && failures
+                                 ? failures[i]
+                                 : (lv_failure){i, (lv_code)result->code, result->message};
+        if (job->op == LV_OP_STAT && failure.code == LV_OK && lv_object_unpack(&found, &described)) {
+            described.path = object.path;
+            object = described;
+        }
+        progressed |=
+            settle_object(self, sent->objects.items[i], &object, failure, attempt->worker_died, now_ms);
+    }
+    free(failures);
+    free(sent->objects.items);
+    lv_buf_release(&sent->body);
+    free(sent);
+    return progressed;
+}
+
+static bool is_complete(const lv_job *job)
+{
+    const batch_job *self = (const batch_job *)job;
+    return self->exhausted && waiting_of(self).size == 0;
+}
+
+static void destroy(lv_job *job)
+{
+    lv_buf_release(&((batch_job *)job)->waiting);
+    free(job);
+}
+
+lv_job *lv_batch_job_new(lv_store_traits traits, const lv_batch_work *work)
+{
+    static const lv_job_ops ops = {take, settle, is_complete, destroy};
+    size_t most = lv_store_batch_limit(&(lv_store){.traits = traits}, work->op);
+    batch_job *self = LV_NEW(batch_job);
+    self->base = (lv_job){.ops = &ops,
+                          .op = work->op,
+                          .traits = traits,
+                          .batch = work->batch ? LV_MIN(work->batch, most) : most};
+    self->work = *work;
+    return &self->base;
+}
+
+void lv_batch_job_each_unfinished(const lv_job *job, lv_entry_visitor visit, void *context)
+{
+    lv_str waiting = waiting_of((const batch_job *)job);
+    history past;
+    for (lv_object object; take_waiting(&waiting, &past, &object);) {
+        lv_entry entry = entry_of(&past, &object);
+        visit(context, &entry);
+    }
+}

@@ -1,0 +1,26 @@
+/* One operation on many objects, as a job. Every retry comes back through here, so each attempt at an
+ * object is paced and is asked about afresh. */
+#pragma once
+
+#include "coordinator/schedule/job.h"
+#include "core/plan/spool.h"
+
+/* The callbacks run in the scheduler's thread, and entries are borrowed. */
+typedef struct lv_batch_work {
+    lv_op op;
+    lv_tier_options tier;
+    size_t batch; /* 0 for the most that the store takes */
+
+    /* The next object, valid until the next call; false at the end. */
+    bool (*next)(void *context, lv_entry *entry);
+    /* Asked just before each attempt; false drops the object with no report. May be NULL. */
+    bool (*admit)(void *context, const lv_entry *entry, bool sent_before);
+    /* Once for each object, when the store has confirmed it or it has failed for good. After LV_OP_STAT the
+     * entry's object is what the store said. */
+    void (*report)(void *context, const lv_entry *entry, lv_code code, lv_str cause);
+    void *context;
+} lv_batch_work;
+
+lv_job *lv_batch_job_new(lv_store_traits traits, const lv_batch_work *work);
+/* After the job has finished early: visits the objects that it took and neither reported nor dropped. */
+void lv_batch_job_each_unfinished(const lv_job *job, lv_entry_visitor visit, void *context);

@@ -1,0 +1,64 @@
+/* A body of work for the scheduler: a listing, or one operation on many objects. */
+#pragma once
+
+#include "proto/message.h"
+
+/* How long a successful fence lets workers send deletes, counted from when the fence began. */
+enum { LV_LEASE_MS = 5000 };
+
+typedef struct lv_job lv_job;
+
+/* How an attempt ended. A task that was handed back untried has the code LV_LEASE_EXPIRED. */
+typedef struct lv_attempt {
+    lv_result result;
+    bool worker_died;
+    size_t slots; /* how many of the job's tasks the workers can hold */
+} lv_attempt;
+
+typedef struct lv_job_ops {
+    /* Describes a task that is ready, of at most `most_keys`, and returns a ticket for it; or NULL. The
+     * request's views are valid until the ticket is settled. */
+    void *(*take)(lv_job *job, size_t most_keys, int64_t now_ms, lv_request *request, size_t *keys);
+    /* Exactly once for each ticket. Returns whether the work moved forward. */
+    bool (*settle)(lv_job *job, void *ticket, const lv_attempt *attempt, int64_t now_ms);
+    /* Whether all is done, provided that no ticket is out. */
+    bool (*is_complete)(const lv_job *job);
+    void (*destroy)(lv_job *job);
+} lv_job_ops;
+
+struct lv_job {
+    const lv_job_ops *ops;
+    lv_op op;
+    lv_store_traits traits;
+    size_t batch; /* keys in a task, at most */
+
+    /* The owner's. While the scheduler has the job, change them only as it says. */
+    lv_binding binding;
+    int64_t fenced_ms; /* when the last successful fence began; a job that changes the store waits for one */
+
+    /* Once this is set, no task starts, and the job finishes when none can still take effect. */
+    lv_error error;
+    bool finished;
+    int64_t done; /* objects listed, or reported or dropped */
+
+    /* The scheduler's. */
+    int64_t binding_id, progress_ms, quiet_after_ms, unfit_since_ms;
+    size_t tasks_out;
+    double usual_ms; /* how long its tasks take */
+    lv_error unfit;
+};
+
+/* A first failure stays. */
+void lv_job_abort(lv_job *job, const lv_error *err);
+void lv_job_dispose(lv_job **job);
+
+enum { LV_MOST_ATTEMPTS = 12, LV_MOST_DEATHS = 3 };
+
+/* What one task, or one object of a batch, has been through. */
+typedef struct lv_retries {
+    uint8_t failures, throttles, deaths;
+} lv_retries;
+
+/* Counts a failed attempt. Returns how long to wait before the next, or -1 if there is to be none. Too many
+ * deaths fail the job. */
+int64_t lv_job_plan_retry(lv_job *job, lv_retries *retries, lv_code code, bool worker_died, uint64_t jitter);

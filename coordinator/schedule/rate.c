@@ -1,0 +1,77 @@
+#include "coordinator/schedule/rate.h"
+
+#include <math.h>
+
+enum {
+    REQUESTS_PER_SECOND = 10, /* at least, when paced: batches shrink so that feedback keeps coming */
+    WINDOW_MS = 1000,
+    SHORTEST_WINDOW_MS = 250,
+    ENOUGH_REPLIES = 8,
+    SLOWEST = 10,
+};
+
+static const double grow_below = 0.03, cut_above = 0.12, cut_at_once_above = 0.5, first_growth = 0.04;
+
+lv_rate lv_rate_new(int64_t limit)
+{
+    double keys_per_second = limit > 0 ? (double)limit : INFINITY;
+    return (lv_rate){.limit = keys_per_second, .keys_per_second = keys_per_second, .growth = first_growth};
+}
+
+size_t lv_rate_allowance(lv_rate *rate, size_t batch, int64_t now_ms)
+{
+    if (isinf(rate->keys_per_second))
+        return batch;
+    double step = rate->keys_per_second / REQUESTS_PER_SECOND;
+    double keys = fmax(1, fmin((double)batch, floor(step)));
+    double earned = rate->keys_per_second * (double)(now_ms - rate->refilled_ms) / 1000;
+    rate->tokens = fmin(rate->tokens + earned, keys + step / 2);
+    rate->refilled_ms = now_ms;
+    return rate->tokens >= keys ? (size_t)keys : 0;
+}
+
+int64_t lv_rate_note_sent(lv_rate *rate, size_t keys, int64_t now_ms)
+{
+    if (rate->window.sent == 0 && rate->window.replies == 0)
+        rate->window.start_ms = now_ms;
+    rate->window.sent += (int64_t)keys;
+    if (!isinf(rate->keys_per_second))
+        rate->tokens -= (double)keys;
+    return rate->generation;
+}
+
+static void adjust(lv_rate *rate, double throttled_share, int64_t now_ms)
+{
+    double seconds = fmax((double)(now_ms - rate->window.start_ms), SHORTEST_WINDOW_MS) / 1000;
+    double offered = fmin((double)rate->window.sent / seconds, rate->keys_per_second);
+    if (throttled_share > cut_above) {
+        /* Without a pace, what was sent came as one burst, and only what got through says anything. */
+        double accepted = isinf(rate->keys_per_second) && rate->window.accepted > 0
+                              ? (double)rate->window.accepted / seconds
+                              : offered * fmax(1 - throttled_share, 0.1);
+        rate->keys_per_second = fmin(fmax(accepted, SLOWEST), rate->limit);
+        rate->growth = first_growth;
+        rate->tokens = 0;
+        rate->refilled_ms = now_ms;
+        rate->generation++;
+    } else if (throttled_share > grow_below) {
+        rate->growth = first_growth;
+    } else if (offered >= rate->keys_per_second * 0.8) {
+        rate->keys_per_second = fmin(rate->keys_per_second * (1 + rate->growth), rate->limit);
+        rate->growth = fmin(rate->growth * 2, 1);
+    }
+}
+
+void lv_rate_note_reply(lv_rate *rate, int64_t generation, size_t accepted, size_t throttled, int64_t now_ms)
+{
+    if (generation != rate->generation || accepted + throttled == 0)
+        return;
+    rate->window.accepted += (int64_t)accepted;
+    rate->window.throttled += (int64_t)throttled;
+    double share = (double)rate->window.throttled / (double)(rate->window.accepted + rate->window.throttled);
+    if (++rate->window.replies < ENOUGH_REPLIES ||
+        (now_ms - rate->window.start_ms < WINDOW_MS && share <= cut_at_once_above))
+        return;
+    adjust(rate, share, now_ms);
+    rate->window = (lv_rate){.window.start_ms = now_ms}.window;
+}

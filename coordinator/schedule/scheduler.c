@@ -1,0 +1,263 @@
+/* Which task goes to which worker, and when a job is over. */
+#include "coordinator/schedule/scheduler_state.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    /* Requests in flight per worker. Pages and batches take memory, single keys next to none, and a store
+     * that works in the worker's own thread needs only enough to keep it from waiting for us. */
+    BULK_CONCURRENCY = 64,
+    SINGLE_CONCURRENCY = 256,
+    SYNCHRONOUS_CONCURRENCY = 4,
+
+    LEASE_MARGIN_MS = 1000, /* no task is sent with less of its lease left */
+    REVIEW_MS = 50,
+    WAIT_FOR_A_FIT_WORKER_MS = 10000,
+};
+
+lv_scheduler *lv_scheduler_new(const lv_scheduler_options *options)
+{
+    lv_scheduler *scheduler = LV_NEW(lv_scheduler);
+    *scheduler = (lv_scheduler){.options = *options, .rate = lv_rate_new(options->max_delete_rate)};
+    return scheduler;
+}
+
+void lv_scheduler_destroy(lv_scheduler **owner)
+{
+    lv_scheduler *scheduler = *owner;
+    if (!scheduler)
+        return;
+    assert(scheduler->jobs.count == 0);
+    for (size_t i = 0; i < scheduler->workers.count; i++) {
+        lv_scheduler_send(scheduler, scheduler->workers.items[i], &(lv_message){.type = LV_MSG_FINISHED});
+        lv_worker_free(scheduler->workers.items[i]);
+    }
+    free((void *)scheduler->workers.items);
+    free((void *)scheduler->jobs.items);
+    free(scheduler);
+    *owner = NULL;
+}
+
+size_t lv_scheduler_worker_count(const lv_scheduler *scheduler)
+{
+    return scheduler->workers.count;
+}
+
+size_t lv_scheduler_job_count(const lv_scheduler *scheduler)
+{
+    return scheduler->jobs.count;
+}
+
+void lv_scheduler_send(lv_scheduler *scheduler, lv_worker *worker, lv_message *message)
+{
+    message->session = worker->session;
+    worker->disconnected =
+        worker->disconnected || !scheduler->options.send(scheduler->options.context, worker->peer, message);
+}
+
+void lv_scheduler_warn(lv_scheduler *scheduler, const char *format, ...)
+{
+    char message[1200];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    scheduler->options.warn(scheduler->options.context, message);
+}
+
+void lv_scheduler_rebind(lv_scheduler *scheduler, lv_job *job)
+{
+    job->binding_id = ++scheduler->last_id;
+}
+
+void lv_scheduler_add(lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
+{
+    lv_scheduler_rebind(scheduler, job);
+    job->progress_ms = now_ms;
+    LV_PUSH(scheduler->jobs, job);
+}
+
+void lv_scheduler_fail_all(lv_scheduler *scheduler, const lv_error *err)
+{
+    for (size_t i = 0; i < scheduler->jobs.count; i++)
+        lv_job_abort(scheduler->jobs.items[i], err);
+}
+
+static size_t concurrency_for(const lv_scheduler *scheduler, const lv_job *job)
+{
+    size_t asked = scheduler->options.concurrency;
+    if (job->traits.synchronous)
+        return asked ? LV_MIN(asked, SYNCHRONOUS_CONCURRENCY) : SYNCHRONOUS_CONCURRENCY;
+    return asked ? asked : job->batch == 1 ? SINGLE_CONCURRENCY : BULK_CONCURRENCY;
+}
+
+void lv_scheduler_end_task(lv_scheduler *scheduler, lv_worker *worker, size_t index, lv_attempt attempt,
+                           int64_t now_ms)
+{
+    lv_task task = worker->tasks.items[index];
+    worker->tasks.items[index] = worker->tasks.items[--worker->tasks.count];
+    if (!task.ticket) {
+        worker->overtaken--;
+        return;
+    }
+    task.job->tasks_out--;
+    attempt.slots = scheduler->workers.count * concurrency_for(scheduler, task.job);
+    if (task.job->ops->settle(task.job, task.ticket, &attempt, now_ms))
+        task.job->progress_ms = now_ms;
+}
+
+static const lv_worker_binding *find_binding(const lv_worker *worker, const lv_job *job)
+{
+    for (size_t i = 0; i < worker->bindings.count; i++)
+        if (worker->bindings.items[i].id == job->binding_id)
+            return &worker->bindings.items[i];
+    return NULL;
+}
+
+bool lv_worker_may_serve(const lv_worker *worker, const lv_job *job)
+{
+    const lv_worker_binding *binding = job->unfit.code == LV_OK ? NULL : find_binding(worker, job);
+    return !worker->draining && !worker->disconnected && !(binding && binding->unfit);
+}
+
+/* The least busy one, but not one that has been overtaken while there is any other. */
+static lv_worker *choose_worker(const lv_scheduler *scheduler, const lv_job *job)
+{
+    lv_worker *best = NULL;
+    for (size_t i = 0; i < scheduler->workers.count; i++) {
+        lv_worker *worker = scheduler->workers.items[i];
+        bool is_better =
+            !best || (!worker->overtaken != !best->overtaken ? !worker->overtaken
+                                                             : worker->tasks.count < best->tasks.count);
+        if (is_better && lv_worker_may_serve(worker, job))
+            best = worker;
+    }
+    return best && best->tasks.count < concurrency_for(scheduler, job) ? best : NULL;
+}
+
+static bool dispatch_one(lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
+{
+    bool changes = lv_op_changes_store(job->op);
+    lv_task task = {.job = job, .binding_id = job->binding_id, .sent_ms = now_ms};
+    task.lease_end_ms = changes && job->fenced_ms ? job->fenced_ms + LV_LEASE_MS : 0;
+    if (job->error.code != LV_OK || (changes && now_ms > task.lease_end_ms - LEASE_MARGIN_MS))
+        return false;
+    size_t most_keys = changes ? lv_rate_allowance(&scheduler->rate, job->batch, now_ms) : job->batch;
+    lv_worker *worker = most_keys ? choose_worker(scheduler, job) : NULL;
+    lv_request request = {0};
+    if (!worker || !(task.ticket = job->ops->take(job, most_keys, now_ms, &request, &task.keys)))
+        return false;
+
+    if (!find_binding(worker, job)) {
+        LV_PUSH(worker->bindings, (lv_worker_binding){job->binding_id, job, false});
+        lv_scheduler_send(
+            scheduler, worker,
+            &(lv_message){.type = LV_MSG_BIND, .binding_id = job->binding_id, .binding = job->binding});
+    }
+    if (changes) {
+        request.send_before_ms = LV_MAX(task.lease_end_ms + worker->clock_offset_ms, 1);
+        task.rate_generation = lv_rate_note_sent(&scheduler->rate, task.keys, now_ms);
+    }
+    task.id = ++scheduler->last_id;
+    LV_PUSH(worker->tasks, task);
+    job->tasks_out++;
+    lv_scheduler_send(scheduler, worker,
+                      &(lv_message){.type = LV_MSG_TASK,
+                                    .binding_id = job->binding_id,
+                                    .task_id = task.id,
+                                    .task = lv_task_from_request(&request)});
+    return true;
+}
+
+static void dispatch(lv_scheduler *scheduler, int64_t now_ms)
+{
+    scheduler->has_quorum =
+        scheduler->has_quorum || scheduler->workers.count >= scheduler->options.min_workers;
+    size_t count = scheduler->has_quorum ? scheduler->jobs.count : 0;
+    for (size_t refusals = 0; refusals < count;) {
+        scheduler->next_job = (scheduler->next_job + 1) % count;
+        refusals =
+            dispatch_one(scheduler, scheduler->jobs.items[scheduler->next_job], now_ms) ? 0 : refusals + 1;
+    }
+}
+
+static void check_for_fit_workers(const lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
+{
+    bool all_unfit = job->unfit.code != LV_OK && scheduler->workers.count > 0;
+    for (size_t i = 0; all_unfit && i < scheduler->workers.count; i++)
+        all_unfit = !lv_worker_may_serve(scheduler->workers.items[i], job);
+    if (!all_unfit || job->unfit_since_ms == 0)
+        job->unfit_since_ms = all_unfit ? now_ms : 0;
+    if (all_unfit &&
+        now_ms - job->unfit_since_ms >= (scheduler->options.workers_may_join ? WAIT_FOR_A_FIT_WORKER_MS : 0))
+        lv_job_abort(job, &job->unfit);
+}
+
+static void check_progress(const lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
+{
+    bool is_copying = job->op == LV_OP_SET_CLASS && job->tasks_out > 0;
+    if (now_ms - job->progress_ms <= LV_NO_PROGRESS_MS || is_copying)
+        return;
+    lv_error err;
+    size_t present = scheduler->workers.count,
+           wanted = scheduler->has_quorum ? 1 : scheduler->options.min_workers;
+    if (present < wanted) {
+        lv_error_set(&err, LV_FAILED, "waited five minutes for workers: %zu of %zu came", present, wanted);
+        lv_error_set_advice(&err, "Check that they run, can reach this address, and have the same key file.");
+    } else {
+        lv_error_set(&err, LV_FAILED, "%.*s: no progress for five minutes", LV_STR_ARG(job->binding.url));
+        lv_error_set_advice(&err, "The store may be down or throttling everything. Run again later.");
+    }
+    lv_job_abort(job, &err);
+}
+
+/* Safety rule 5 looks once more when no request can still be sent, so a job that changes the store also
+ * waits out the leases of its lost workers. */
+static bool is_over(const lv_job *job, int64_t now_ms)
+{
+    bool failed = job->error.code != LV_OK;
+    if (failed && !lv_op_changes_store(job->op))
+        return true;
+    return job->tasks_out == 0 && now_ms >= job->quiet_after_ms && (failed || job->ops->is_complete(job));
+}
+
+static void finish(lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
+{
+    for (size_t w = 0; w < scheduler->workers.count; w++) {
+        lv_worker *worker = scheduler->workers.items[w];
+        for (size_t i = worker->tasks.count; i-- > 0;)
+            if (worker->tasks.items[i].job == job)
+                lv_scheduler_end_task(scheduler, worker, i, LV_HANDED_BACK, now_ms);
+        for (size_t i = worker->bindings.count; i-- > 0;) {
+            if (worker->bindings.items[i].job != job)
+                continue;
+            lv_scheduler_send(
+                scheduler, worker,
+                &(lv_message){.type = LV_MSG_UNBIND, .binding_id = worker->bindings.items[i].id});
+            worker->bindings.items[i] = worker->bindings.items[--worker->bindings.count];
+        }
+    }
+    job->finished = true;
+}
+
+bool lv_scheduler_tick(lv_scheduler *scheduler, int64_t now_ms)
+{
+    if (now_ms >= scheduler->next_review_ms) {
+        scheduler->next_review_ms = now_ms + REVIEW_MS;
+        lv_scheduler_review_workers(scheduler, now_ms);
+    }
+    dispatch(scheduler, now_ms);
+    size_t before = scheduler->jobs.count;
+    for (size_t i = before; i-- > 0;) {
+        lv_job *job = scheduler->jobs.items[i];
+        check_for_fit_workers(scheduler, job, now_ms);
+        check_progress(scheduler, job, now_ms);
+        if (is_over(job, now_ms)) {
+            scheduler->jobs.items[i] = scheduler->jobs.items[--scheduler->jobs.count];
+            finish(scheduler, job, now_ms);
+        }
+    }
+    return scheduler->jobs.count < before;
+}

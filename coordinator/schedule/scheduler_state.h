@@ -1,0 +1,56 @@
+/* What the scheduler's source files share. */
+#pragma once
+
+#include "coordinator/schedule/rate.h"
+#include "coordinator/schedule/scheduler.h"
+
+typedef struct lv_task {
+    int64_t id, binding_id;
+    lv_job *job;
+    void *ticket; /* NULL once another worker has been given the task */
+    size_t keys;
+    int64_t sent_ms, lease_end_ms, rate_generation;
+} lv_task;
+
+typedef struct lv_worker_binding {
+    int64_t id;
+    lv_job *job;
+    bool unfit;
+} lv_worker_binding;
+
+typedef struct lv_worker {
+    lv_peer peer;
+    int64_t session;
+    char name[96];
+    int64_t last_heard_ms, next_beat_ms;
+    /* Its clock less ours, as of its last message. The delay of that message makes this too small, so a
+     * lease expressed through it ends early and never late. */
+    int64_t clock_offset_ms;
+    bool draining, disconnected;
+    size_t overtaken; /* tasks that it still holds though others have been given them */
+    LV_ARRAY(lv_task) tasks;
+    LV_ARRAY(lv_worker_binding) bindings;
+} lv_worker;
+
+struct lv_scheduler {
+    lv_scheduler_options options;
+    LV_ARRAY(lv_worker *) workers;
+    LV_ARRAY(lv_job *) jobs;
+    size_t next_job; /* they take turns */
+    lv_rate rate;
+    int64_t last_id, next_review_ms, quiet_about_strangers_ms;
+    bool has_quorum;
+};
+
+void lv_scheduler_send(lv_scheduler *scheduler, lv_worker *worker, lv_message *message);
+LV_PRINTF(2, 3) void lv_scheduler_warn(lv_scheduler *scheduler, const char *format, ...);
+/* Takes task number `index` from the worker and settles its ticket, if it still has one. */
+void lv_scheduler_end_task(lv_scheduler *scheduler, lv_worker *worker, size_t index, lv_attempt attempt,
+                           int64_t now_ms);
+/* Gives up the workers that are gone, and takes overdue pages from slow ones. */
+void lv_scheduler_review_workers(lv_scheduler *scheduler, int64_t now_ms);
+/* Whether the worker can be given the job's tasks, now or when it has room. */
+bool lv_worker_may_serve(const lv_worker *worker, const lv_job *job);
+void lv_worker_free(lv_worker *worker);
+
+#define LV_HANDED_BACK ((lv_attempt){.result.code = LV_LEASE_EXPIRED})
