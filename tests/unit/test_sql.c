@@ -1,0 +1,120 @@
+#include "core/base/buf.h"
+#include "core/sql/sql.h"
+#include "support/unit.h"
+
+/* The commands of a script, as "command table --option; ...". A catalog's table is in brackets. */
+static void assert_maps(const char *sql, const char *expected)
+{
+    lv_sql_script script = {0};
+    lv_error err;
+    lv_buf text = {0};
+    assert_ok(lv_sql_parse(lv_str_of(sql), &script, &err), &err);
+    for (size_t i = 0; i < script.statements.count; i++) {
+        const lv_sql_statement *s = &script.statements.items[i];
+        lv_buf_printf(&text, s->in_catalog ? "%s%s [%s]" : "%s%s %s", i ? "; " : "", s->command, s->table);
+        for (size_t j = 0; j < s->options.count; j++)
+            lv_buf_printf(&text, " %s", s->options.items[j]);
+    }
+    assert_str(lv_buf_str(&text), expected);
+    lv_buf_release(&text);
+    lv_sql_script_release(&script);
+}
+
+static lv_error assert_rejects(const char *sql, const char *message)
+{
+    lv_sql_script script = {0};
+    lv_error err;
+    assert_fails(lv_sql_parse(lv_str_of(sql), &script, &err), &err, LV_USAGE, message);
+    lv_sql_script_release(&script);
+    return err;
+}
+
+TEST(each_statement_becomes_a_command)
+{
+    assert_maps("VACUUM delta.`/t`", "vacuum /t");
+    assert_maps("vacuum '/t' Lite retain 168 hours dry run;",
+                "vacuum /t --mode=lite --retain=604800 seconds --dry-run");
+    assert_maps("VACUUM \"/t\" DRY RUN RETAIN 0.5 HOUR FULL",
+                "vacuum /t --dry-run --retain=1800 seconds --mode=full");
+    assert_maps("VACUUM db.`my t` USING INVENTORY 'i.csv'", "vacuum [db.my t] --inventory=i.csv");
+    assert_maps("DESCRIBE HISTORY delta.`s3://b/t` LIMIT 3", "history s3://b/t --limit=3");
+    assert_maps("DESC DETAIL '/t'; DESCRIBE TABLE '/u'", "describe /t; describe /u");
+    assert_maps("RESTORE TABLE '/t' TO VERSION AS OF 17", "restore /t --version=17");
+    assert_maps("RESTORE '/t' TIMESTAMP AS OF TIMESTAMP '2026-06-20 14:30:00'",
+                "restore /t --timestamp=2026-06-20 14:30:00");
+    assert_maps("ALTER TABLE '/t' SET TBLPROPERTIES (delta.appendOnly = true, 'a b' 'c=d', n = -1)",
+                "properties /t --set=delta.appendOnly=true --set=a b=c=d --set=n=-1");
+    assert_maps("ALTER TABLE '/t' UNSET TBLPROPERTIES IF EXISTS ('a', b.c)",
+                "properties /t --unset=a --unset=b.c");
+    assert_maps("SHOW TBLPROPERTIES '/t'; SHOW TBLPROPERTIES '/t' ('k')",
+                "properties /t; properties /t --get=k");
+    assert_maps("SELECT COUNT(*) FROM '/t' VERSION AS OF 'audit'", "describe /t --count --version=audit");
+    assert_maps("select count(1) as n from delta.`/t`@v3", "describe /t@v3 --count");
+    assert_maps("SELECT COUNT(*) FROM '/t' FOR SYSTEM_TIME AS OF '2026-06-20'",
+                "describe /t --count --timestamp=2026-06-20");
+}
+
+TEST(settings_reach_only_the_vacuums_after_them)
+{
+    assert_maps("VACUUM 'a'; SET spark.databricks.delta.retentionDurationCheck.enabled = false; VACUUM 'b';"
+                "DESC HISTORY 'b'; SET spark.delta.retentionDurationCheck.enabled='TRUE'; VACUUM 'c'",
+                "vacuum a; vacuum b --no-retention-check; history b; vacuum c");
+    assert_maps("SET spark.databricks.delta.vacuum.parallelDelete.parallelism = 8; VACUUM 'a';"
+                "SET spark.databricks.delta.vacuum.parallelDelete.enabled = false;"
+                "SET spark.databricks.delta.vacuum.logging.enabled = false; VACUUM 'b'",
+                "vacuum a --concurrency=8; vacuum b --no-record --workers=1 --concurrency=1");
+}
+
+TEST(quotes_and_comments_hide_what_is_in_them)
+{
+    assert_maps("\xef\xbb\xbf-- a; b\r\nVACUUM /* x /* nested; */ y */ 'it''s; -- \\'here\\''\n;;",
+                "vacuum it's; -- 'here'");
+    assert_maps("VACUUM delta.`a``b\\n` -- DRY RUN", "vacuum a`b\\n");
+    assert_maps("VACUUM '/t' -- a note\rDRY RUN", "vacuum /t --dry-run");
+    assert_maps("/* nothing */", "");
+}
+
+TEST(an_error_points_at_the_word)
+{
+    lv_error err = assert_rejects("VACUUM 'a';\nVACUUM 'é' RETAIN 7 DAYS;",
+                                  "line 2, column 21: expected HOURS, found DAYS");
+    assert_string_equal(err.advice, "  VACUUM 'é' RETAIN 7 DAYS;\n                      ^^^^");
+    assert_rejects("VACUUM '/t' DRY\n", "line 1, column 16: expected RUN, but the statement ends");
+    assert_rejects("VACUUM '/t' DRYRUN", "found DRYRUN");
+    assert_rejects("VACUUM '/t' RETAIN -1 HOURS", "expected a number of hours");
+    assert_rejects("VACUUM '/t' RETAIN 99999999999999999999999 HOURS", "expected a number of hours");
+    assert_rejects("VACUUM '/t' FULL LITE", "LITE repeats or contradicts");
+    assert_rejects("VACUUM '/t' /* DRY RUN", "this comment is never closed");
+    assert_rejects("VACUUM '/t", "column 8: this quote is never closed");
+    assert_rejects("VACUUM ''", "path is empty");
+    assert_rejects("VACUUM /t", "expected a table");
+    assert_rejects("DESCRIBE HISTORY '/t' LIMIT 1 2", "expected the end of the statement");
+    assert_rejects("RESTORE '/t' TO TIMESTAMP AS OF 'yesterday'", "expected a time");
+    assert_rejects("SET spark.databricks.delta.retentionDurationCheck.enable = false", "is not a setting");
+    assert_rejects("SET spark.delta.retentionDurationCheck.enabled = no", "expected true or false");
+}
+
+TEST(other_sql_is_sent_to_a_query_engine)
+{
+    const char *const statements[] = {"SELECT * FROM '/t'",
+                                      "SELECT COUNT(*) FROM '/t' WHERE a = 1",
+                                      "SELECT COUNT(a) FROM '/t'",
+                                      "OPTIMIZE '/t'",
+                                      "DELETE FROM '/t'",
+                                      "ALTER TABLE '/t' ADD COLUMN a INT",
+                                      "SHOW TABLES"};
+    for (size_t i = 0; i < LV_COUNT(statements); i++)
+        assert_rejects(statements[i], "use a query engine");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_statement_becomes_a_command),
+        cmocka_unit_test(settings_reach_only_the_vacuums_after_them),
+        cmocka_unit_test(quotes_and_comments_hide_what_is_in_them),
+        cmocka_unit_test(an_error_points_at_the_word),
+        cmocka_unit_test(other_sql_is_sent_to_a_query_engine),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
