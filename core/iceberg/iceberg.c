@@ -3,6 +3,8 @@
 #include "core/iceberg/history.h"
 #include "core/iceberg/vacuum.h"
 
+#include <assert.h>
+
 enum { LOAD_ATTEMPTS = 4 };
 
 static void destroy(lv_table *base)
@@ -144,13 +146,15 @@ static bool load_from_catalog(lv_iceberg_table *table, lv_error *err)
     return ok;
 }
 
-/* A busy writer that deletes its old metadata can take a file away between finding and reading it. */
+/* From `store`, or from the catalog if that is NULL. A busy writer that deletes its old metadata can take a
+ * file away between finding and reading it. */
 static bool load(lv_iceberg_table *table, lv_store *store, lv_error *err)
 {
+    assert(store || table->catalog);
     for (int attempt = 1;; attempt++) {
-        if (table->catalog ? load_from_catalog(table, err) : load_from_folder(table, store, err))
+        if (store ? load_from_folder(table, store, err) : load_from_catalog(table, err))
             return true;
-        bool located = table->catalog ? table->entry.metadata_file.size > 0 : table->folder.current.size > 0;
+        bool located = table->entry.metadata_file.size || table->folder.current.size;
         if (err->code != LV_NOT_FOUND || (!located && !table->head))
             return false;
         if (attempt == LOAD_ATTEMPTS) {
@@ -162,7 +166,7 @@ static bool load(lv_iceberg_table *table, lv_store *store, lv_error *err)
 
 bool lv_iceberg_refresh(lv_iceberg_table *table, lv_error *err)
 {
-    return load(table, table->places.roots[0].store, err);
+    return load(table, table->catalog ? NULL : table->places.roots[0].store, err);
 }
 
 static lv_iceberg_table *table_new(lv_host *host, const lv_iceberg_options *options)

@@ -183,7 +183,7 @@ TEST(a_full_decode_keeps_every_part_and_its_bytes)
     lv_buf file = {0};
     lv_arena arena = {0};
     lv_avro_reader reader = {0};
-    lv_avro_value record;
+    lv_avro_value record = {0};
     lv_error err;
     start_file(&file, schema, "deflate");
     add_block(&file, "deflate", 1, RECORD);
@@ -192,7 +192,7 @@ TEST(a_full_decode_keeps_every_part_and_its_bytes)
               &err);
     assert_str(lv_avro_header(&reader, "avro.codec"), "deflate");
     assert_true(lv_str_equal(record.encoded, RECORD));
-    assert_str(record.items[1].encoded, "\x02gg");
+    assert_int_equal(lv_avro_get(&record, 1)->encoded.size, 11);
     assert_int_equal(lv_avro_get(&record, 1)->integer, INT64_MAX);
     assert_str(lv_avro_get(&record, 9)->items[0].bytes, "k");
     assert_str(lv_avro_get(&record, 9)->items[1].bytes, "12345678");
