@@ -187,6 +187,13 @@ bool lv_args_time(const lv_args *args, const char *name, int64_t *value, lv_erro
                                 "2026-06-20T14:30:00+02:00. Without a zone it is UTC.");
 }
 
+bool lv_args_age(const lv_args *args, const char *name, int64_t *duration, int64_t *instant, lv_error *err)
+{
+    const char *text = lv_args_text(args, name);
+    return text && strchr(text, '-') ? lv_args_time(args, name, instant, err)
+                                     : lv_args_duration(args, name, duration, err);
+}
+
 bool lv_args_choice(const lv_args *args, const char *name, const char *const *choices, int *value,
                     lv_error *err)
 {

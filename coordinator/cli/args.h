@@ -34,6 +34,9 @@ LV_MUST_USE bool lv_args_number(const lv_args *args, const char *name, int64_t l
                                 int64_t *value, lv_error *err);
 LV_MUST_USE bool lv_args_duration(const lv_args *args, const char *name, int64_t *value, lv_error *err);
 LV_MUST_USE bool lv_args_time(const lv_args *args, const char *name, int64_t *value, lv_error *err);
+/* A duration or a time: sets one of the two. */
+LV_MUST_USE bool lv_args_age(const lv_args *args, const char *name, int64_t *duration, int64_t *instant,
+                             lv_error *err);
 /* `choices` ends with NULL; *value becomes an index into it. */
 LV_MUST_USE bool lv_args_choice(const lv_args *args, const char *name, const char *const *choices, int *value,
                                 lv_error *err);

@@ -1,6 +1,7 @@
 #include "coordinator/commands/commands.h"
 #include "coordinator/run/stored_plan.h"
 #include "coordinator/run/vacuum.h"
+#include "coordinator/tables/iceberg.h"
 #include "coordinator/tables/open.h"
 
 static const lv_option options[] = {
@@ -42,7 +43,7 @@ const lv_command lv_command_apply = {
                    "plan, or one for a table that has been made anew, is refused.",
     .examples = "lakevac vacuum s3://lake/events --dry-run --plan events.plan\n"
                 "lakevac apply events.plan --max-runtime 1h",
-    .groups = {lv_outcome_options, options, lv_record_options, lv_commit_options, lv_table_options,
-               lv_pace_options, lv_pool_options},
+    .groups = {lv_outcome_options, options, lv_record_options, lv_commit_options, lv_iceberg_orphan_options,
+               lv_table_options, lv_pace_options, lv_pool_options},
     .run = run,
 };

@@ -4,5 +4,7 @@
 #include "coordinator/cli/command.h"
 
 extern const lv_command lv_command_apply;
+extern const lv_command lv_command_expire_snapshots;
 extern const lv_command lv_command_keygen;
+extern const lv_command lv_command_remove_orphans;
 extern const lv_command lv_command_vacuum;

@@ -3,6 +3,7 @@
 #include "coordinator/commands/commands.h"
 #include "coordinator/pool/pool.h"
 #include "coordinator/tables/fleet.h"
+#include "coordinator/tables/iceberg.h"
 #include "coordinator/tables/open.h"
 
 static const lv_option options[] = {
@@ -33,12 +34,14 @@ const lv_command lv_command_vacuum = {
     .description = "Deletes the files that no retained version of the table needs and that are older than "
                    "the cutoff. On Iceberg it "
                    "expires snapshots, then removes orphans. It deletes unless given --dry-run.\n\n"
-                   "TABLE is a path, or a file://, s3://, abfss://, az://, wasbs:// or gs:// URL.",
+                   "TABLE is a path, or a file://, s3://, abfss://, az://, wasbs:// or gs:// URL; with "
+                   "--catalog, namespace.table.",
     .examples = "lakevac vacuum /data/events --dry-run\n"
                 "lakevac vacuum s3://lake/events --retain 14d --max-delete-rate 3000\n"
                 "lakevac vacuum s3://lake/events --dry-run --list garbage.txt --plan events.plan\n"
                 "lakevac vacuum --discover s3://lake/ --parallel-tables 8 --json",
     .groups = {lv_retention_options, options, lv_outcome_options, lv_scope_options, lv_record_options,
-               lv_commit_options, lv_table_options, lv_fleet_options, lv_pace_options, lv_pool_options},
+               lv_commit_options, lv_iceberg_orphan_options, lv_table_options, lv_fleet_options,
+               lv_pace_options, lv_pool_options},
     .run = run,
 };

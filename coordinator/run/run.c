@@ -77,6 +77,11 @@ static void count_mark(lv_marker *marker, const lv_reference *reference)
 static bool list_roots(lv_run *run, lv_planner *planner, lv_error *err)
 {
     for (int root = 0; (size_t)root < run->table->root_count; root++) {
+        if (run->table->roots[root].unlisted) {
+            if (!lv_planner_offer_released_in(planner, root, err))
+                return false;
+            continue;
+        }
         lv_listing listing = lv_planner_listing(planner, root);
         lv_progress_begin(run->turn->progress, "listing", "files", LV_UNSET);
         if (!lv_pool_list(run->pool, run->table, root, &listing, run->turn->progress, err))

@@ -6,6 +6,7 @@
 #include "coordinator/run/report.h"
 #include "coordinator/run/resume.h"
 #include "coordinator/run/stored_plan.h"
+#include "coordinator/tables/iceberg.h"
 #include "core/base/time.h"
 #include "core/commit.h"
 #include "storage/system.h"
@@ -135,8 +136,8 @@ static bool end_sweep(lv_run *run, bool ok, lv_error *err)
 static bool plan_and_sweep(table_vacuum *self, lv_error *err)
 {
     lv_run *run = &self->run;
-    bool ok = lv_run_open(run, err) && plan_and_begin(self, err) &&
-              lv_records_add_plan(self->shared->records, run, err);
+    bool ok = lv_run_open(run, err) && (run->request->dry_run || lv_check_table_writable(run->table, err)) &&
+              plan_and_begin(self, err) && lv_records_add_plan(self->shared->records, run, err);
     if (ok) {
         show_plan(self);
         ok = !self->began || sweep(self, err);

@@ -1,5 +1,6 @@
 #include "coordinator/tables/names.h"
 
+#include "coordinator/tables/iceberg.h"
 #include "core/base/fingerprint.h"
 #include "core/base/text.h"
 
@@ -124,7 +125,8 @@ bool lv_table_names_gather(lv_context *context, lv_table_names *names, lv_error 
         if (!read_list(text, names, err))
             return false;
     for (size_t i = 0; (text = lv_args_nth(args, "discover", i)); i++)
-        if (!lv_discover_tables(context, text, names, err))
+        if (!(lv_is_catalog_name(args, text) ? lv_discover_in_catalog : lv_discover_tables)(context, text,
+                                                                                            names, err))
             return lv_error_wrap(err, "--discover");
     drop_repeats(names);
     return true;

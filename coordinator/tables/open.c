@@ -1,5 +1,6 @@
 #include "coordinator/tables/open.h"
 
+#include "coordinator/tables/iceberg.h"
 #include "core/base/text.h"
 #include "core/delta/delta.h"
 
@@ -8,6 +9,25 @@ const lv_option lv_table_options[] = {
      .value = "RECORDED=ACTUAL",
      .help = "for a table that has moved: what its metadata records under one prefix is under another",
      .repeatable = true},
+    {.name = "catalog",
+     .value = "URI",
+     .help = "find Iceberg tables by namespace.table in this catalog: https:// (REST), glue://, sqlite:/// "
+             "or postgresql://",
+     .from_environment = true},
+    {.name = "catalog-name",
+     .value = "NAME",
+     .help = "which of the catalogs in an SQL database",
+     .from_environment = true},
+    {.name = "warehouse",
+     .value = "NAME",
+     .help = "the warehouse to ask a REST catalog for",
+     .from_environment = true},
+    {.name = "catalog-option",
+     .value = "KEY=VALUE",
+     .help = "a setting of the catalog, such as rest.sigv4-enabled=true; never a secret",
+     .repeatable = true},
+    {.name = "no-summary-check",
+     .help = "Iceberg: believe a manifest list that holds fewer files than its snapshot's summary counts"},
     {0},
 };
 
@@ -57,8 +77,11 @@ static lv_table *open_by_path(lv_context *context, lv_str name, lv_error *err)
     if (!store)
         return NULL;
     lv_table *table = lv_delta_open(&context->host, store, context->maps.items, context->maps.count, err);
-    if (!table && err->code == LV_NOT_FOUND && strstr(err->message, LV_DELTA_LOG)) {
-        lv_error_set(err, LV_REFUSED, "%.*s is not a table: it has no commit in " LV_DELTA_LOG,
+    /* Delta goes first: with UniForm, Iceberg's metadata is only a view of its log. */
+    if (!table && err->code == LV_NOT_FOUND && strstr(err->message, LV_DELTA_LOG) &&
+        !(table = lv_open_iceberg_path(context, store, err)) && err->code == LV_NOT_FOUND) {
+        lv_error_set(err, LV_REFUSED,
+                     "%.*s is not a table: it has no commit in " LV_DELTA_LOG " and no Iceberg metadata",
                      LV_STR_ARG(store->url));
         lv_error_set_advice(err, "Give the table's root, not a partition or a parent. To vacuum every table "
                                  "below a directory, use --discover.");
@@ -70,12 +93,14 @@ static lv_table *open_by_path(lv_context *context, lv_str name, lv_error *err)
 
 lv_table *lv_open_table(lv_context *context, const char *name, lv_error *err)
 {
-    return read_maps(context, err) ? open_by_path(context, lv_str_of(name), err) : NULL;
+    if (!read_maps(context, err))
+        return NULL;
+    return lv_is_catalog_name(context->args, name) ? lv_open_in_catalog(context, name, err)
+                                                   : open_by_path(context, lv_str_of(name), err);
 }
 
 json_object *lv_table_locator(const lv_context *context, const char *name, const lv_table *table)
 {
-    (void)name;
     json_object *locator = lv_json_new_object(), *options = lv_json_new_object(), *maps = lv_json_new_array();
     lv_buf text = {0};
     for (size_t i = 0; i < context->maps.count; i++, text.size = 0) {
@@ -87,6 +112,7 @@ json_object *lv_table_locator(const lv_context *context, const char *name, const
     lv_json_set(options, "map-prefix", maps);
     lv_json_set_str(locator, "table", table->roots[0].store->url);
     lv_json_set(locator, "options", options);
+    lv_add_iceberg_locator(locator, context->args, name, table);
     return locator;
 }
 
@@ -99,6 +125,7 @@ const char *lv_table_locator_apply(json_object *locator, lv_args *args)
         for (size_t i = 0; i < lv_json_length(values); i++)
             lv_args_supply(args, option->name, lv_json_as_str(json_object_array_get_idx(values, i)));
     }
+    lv_apply_iceberg_locator(locator, args);
     return lv_json_get_str(locator, "table").data;
 }
 

@@ -90,6 +90,8 @@ bool lv_location_under(lv_str root, lv_str location, lv_str *relative)
 
 void lv_location_add_redacted(lv_buf *out, lv_str text)
 {
+    if (lv_str_take_prefix(&text, LV_STR("jdbc:")))
+        lv_buf_add(out, LV_STR("jdbc:"));
     lv_location location = lv_location_parse(text);
     lv_str family = lv_location_family(location);
     /* In these, a question mark is part of a name. */

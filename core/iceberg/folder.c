@@ -4,6 +4,7 @@
 #include "core/io/list.h"
 
 #include <inttypes.h>
+#include <zlib.h>
 
 enum { FIND_ATTEMPTS = 3 };
 
@@ -188,14 +189,26 @@ lv_str lv_iceberg_folder_catalog_file(const lv_iceberg_folder *folder, const lv_
     return (lv_str){0};
 }
 
-/* Hadoop's local file system keeps a checksum beside the hint, and would find a new hint corrupt. */
+/* Hadoop's local file system keeps a checksum beside each file, and would find a new hint corrupt. */
+static bool renew_checksum(lv_store *store, lv_str hint, lv_error *err)
+{
+    const lv_str path = LV_STR(LV_ICEBERG_FOLDER ".version-hint.text.crc");
+    lv_object found;
+    if (!store->traits.synchronous || !lv_store_stat(store, path, &found, err))
+        return true;
+    char contents[12] = {'c', 'r', 'c', 0, 0, 0, 2, 0}; /* then one CRC-32 for every 512 bytes */
+    uLong sum = crc32_z(0, (const Bytef *)hint.data, hint.size);
+    for (size_t i = sizeof contents; i-- > 8; sum >>= 8)
+        contents[i] = (char)sum;
+    return lv_store_write(store, path, (lv_str){contents, sizeof contents}, err);
+}
+
 static bool write_hint(lv_store *store, int64_t version, lv_error *err)
 {
     lv_buf text = {0};
     lv_buf_printf(&text, "%" PRId64, version);
-    bool ok = (!store->traits.synchronous ||
-               lv_store_delete(store, LV_STR(LV_ICEBERG_FOLDER ".version-hint.text.crc"), err)) &&
-              lv_store_write(store, LV_STR(LV_ICEBERG_HINT), lv_buf_str(&text), err);
+    bool ok = lv_store_write(store, LV_STR(LV_ICEBERG_HINT), lv_buf_str(&text), err) &&
+              renew_checksum(store, lv_buf_str(&text), err);
     lv_buf_release(&text);
     return ok;
 }

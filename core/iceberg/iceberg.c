@@ -193,6 +193,9 @@ lv_table *lv_iceberg_open_path(lv_host *host, lv_store *store, const lv_iceberg_
     }
     lv_iceberg_places_adopt(&table->places, store);
     table->moved = !lv_iceberg_places_identify(&table->places, table->head->location);
+    if (lv_iceberg_folder_catalog_file(&table->folder, table->head).size)
+        lv_warn(host, "without its catalog, this table is read from %s, which may not be current",
+                lv_buf_cstr(&table->folder.current));
     return &table->base;
 }
 
@@ -200,7 +203,7 @@ static bool parse_table_name(lv_iceberg_table *table, lv_str name, lv_error *err
 {
     if (!lv_catalog_name_parse(name, &table->arena, &table->name, err))
         return false;
-    if (table->name.count >= 2 && !lv_location_is_absolute(name))
+    if (table->name.count >= 2)
         return true;
     lv_error_set(err, LV_USAGE, "'%.*s' is not the name of a table in a catalog", LV_STR_ARG(name));
     return lv_error_advise(err, "With --catalog, write namespace.table.");

@@ -42,20 +42,28 @@ bool lv_iceberg_explain_missing(lv_iceberg_table *table, const lv_iceberg_metada
     return false;
 }
 
-static void set_cutoff(lv_table_state *state, const lv_policy *policy)
+/* For orphans. A run that looks for none shows the cutoff for snapshots there. */
+static void set_cutoff(lv_table_state *state, const lv_policy *policy, const lv_iceberg_expiry *expiry)
 {
-    bool given = policy->retain_ms != LV_UNSET || policy->cutoff_ms != LV_UNSET;
-    state->retention_ms = policy->cutoff_ms != LV_UNSET ? policy->now_ms - policy->cutoff_ms
-                          : given                       ? policy->retain_ms
-                                                        : LV_ICEBERG_DEFAULT_ORPHAN_AGE;
-    state->cutoff_ms = policy->now_ms - state->retention_ms;
-    state->retention_source = !given ? "default" : policy->expire ? "--retain" : "--older-than";
+    bool of_snapshots = policy->expire && !policy->orphans;
+    bool given = policy->retain_ms != LV_UNSET || policy->cutoff_ms != LV_UNSET ||
+                 policy->expire_before_ms != LV_UNSET;
+    state->cutoff_ms = of_snapshots ? expiry->before_ms
+                       : policy->cutoff_ms != LV_UNSET
+                           ? policy->cutoff_ms
+                           : policy->now_ms - (policy->retain_ms != LV_UNSET ? policy->retain_ms
+                                                                             : LV_ICEBERG_DEFAULT_ORPHAN_AGE);
+    state->retention_ms = LV_MAX(policy->now_ms - state->cutoff_ms, 0);
+    state->retention_source = given ? (policy->expire && policy->orphans ? "--retain" : "--older-than")
+                              : of_snapshots && lv_json_get(state->properties, LV_ICEBERG_MAX_SNAPSHOT_AGE)
+                                  ? "table property"
+                                  : "default";
 }
 
 static bool check_retention(const lv_iceberg_table *table, const lv_policy *policy, lv_error *err)
 {
     int64_t retention_ms = table->base.state.retention_ms, table_ms = table->vacuum->expiry.table_max_age_ms;
-    if (policy->orphans && retention_ms < 0)
+    if (policy->orphans && table->base.state.cutoff_ms > policy->now_ms)
         return lv_fail(err, LV_REFUSED, "the cutoff for orphan files lies in the future");
     if (policy->skip_retention_check)
         return true;
@@ -165,9 +173,6 @@ static void warn(lv_iceberg_table *table, const lv_policy *policy)
 {
     const lv_iceberg_expiry *expiry = &table->vacuum->expiry;
     lv_host *host = table->base.host;
-    lv_error read_only;
-    if (!lv_iceberg_check_writable(table, &read_only))
-        lv_warn(host, "%s", read_only.message);
     for (size_t i = 0; policy->expire && i < policy->snapshot_id_count; i++)
         if (!lv_iceberg_find_snapshot(expiry->metadata, policy->snapshot_ids[i]))
             lv_warn(host, "the table has no snapshot %" PRId64, policy->snapshot_ids[i]);
@@ -193,7 +198,7 @@ static void describe(lv_iceberg_table *table, const lv_policy *policy)
     state->properties = metadata->properties;
     state->history_note = history_note(&vacuum->expiry, policy, &vacuum->arena);
     state->details = vacuum->details = details_of(&vacuum->expiry, policy);
-    set_cutoff(state, policy);
+    set_cutoff(state, policy, &vacuum->expiry);
 }
 
 bool lv_iceberg_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, lv_error *err)

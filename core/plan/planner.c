@@ -262,6 +262,18 @@ bool lv_planner_offer_released(lv_planner *planner, lv_error *err)
     return lv_spool_each(&planner->released, offer_released, planner, err);
 }
 
+static void offer_released_in_root(void *context, const lv_entry *entry)
+{
+    if (entry->root == ((const lv_planner *)context)->listing_root)
+        offer_released(context, entry);
+}
+
+bool lv_planner_offer_released_in(lv_planner *planner, int root, lv_error *err)
+{
+    planner->listing_root = root;
+    return lv_spool_each(&planner->released, offer_released_in_root, planner, err);
+}
+
 static void offer_planned(void *context, const lv_entry *entry)
 {
     lv_planner *planner = context;

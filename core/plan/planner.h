@@ -43,6 +43,8 @@ lv_listing lv_planner_listing(lv_planner *planner, int root);
 void lv_planner_offer(lv_planner *planner, int root, const lv_object *object);
 /* The files that the metadata itself has let go of. */
 LV_MUST_USE bool lv_planner_offer_released(lv_planner *planner, lv_error *err);
+/* Those under one root, in place of a listing that it cannot have. */
+LV_MUST_USE bool lv_planner_offer_released_in(lv_planner *planner, int root, lv_error *err);
 /* The entries of an earlier plan. With `then_list`, they only limit what a listing may condemn. */
 LV_MUST_USE bool lv_planner_offer_plan(lv_planner *planner, const lv_spool *planned, bool then_list,
                                        lv_error *err);
