@@ -55,10 +55,30 @@ need_conda() {
         echo "Could not install ${*:2}: going on without it" >&2
 }
 
+# Azurite runs on the Node.js that is installed beside it.
+need_azurite() {
+    [[ -d $TOOLS/azurite/node_modules/azurite ]] && return
+    need_conda azurite nodejs=22
+    [[ -x $TOOLS/azurite/bin/npm ]] || return 0
+    echo "Installing Azurite" >&2
+    PATH=$TOOLS/azurite/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund \
+        --prefix "$TOOLS/azurite" azurite@3.37.0 >/dev/null || echo "Could not install Azurite: going on without it" >&2
+}
+
+need_fake_gcs_server() {
+    [[ -x $TOOLS/gcs/bin/fake-gcs-server ]] && return
+    echo "Installing fake-gcs-server" >&2
+    GOBIN=$TOOLS/gcs/bin go install github.com/fsouza/fake-gcs-server@v1.56.1 2>/dev/null ||
+        echo "Could not build fake-gcs-server, which needs Go: going on without it" >&2
+}
+
 need_test_tools() {
     need_python
     need_packages postgresql
     need_conda minio minio-server
+    need_conda moto moto
+    need_azurite
+    need_fake_gcs_server
 }
 
 # need_jars NAME POM [MAVEN OPTION...]: copies the POM's dependencies into $TOOLS/NAME/jars.

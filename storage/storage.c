@@ -2,7 +2,11 @@
 
 #include "core/base/json.h"
 #include "core/base/location.h"
+#include "storage/auth/entra.h"
+#include "storage/auth/google.h"
 #include "storage/auth/sigv4.h"
+#include "storage/azure/azure.h"
+#include "storage/gcs/gcs.h"
 #include "storage/local/local.h"
 #include "storage/s3/s3.h"
 #include "storage/service.h"
@@ -10,7 +14,7 @@
 
 #include <poll.h>
 
-enum { AWS, CLOUD_COUNT };
+enum { AWS, AZURE, GOOGLE, CLOUD_COUNT };
 
 static const struct {
     const char *family;
@@ -18,6 +22,8 @@ static const struct {
     lv_credential_finder *find_credential;
 } CLOUDS[CLOUD_COUNT] = {
     [AWS] = {"s3", lv_s3_open, lv_aws_find_credential},
+    [AZURE] = {"azure", lv_azure_open, lv_entra_find_credential},
+    [GOOGLE] = {"gs", lv_gcs_open, lv_google_find_credential},
 };
 
 /* All but the queue are made at first use. */
@@ -87,6 +93,8 @@ lv_store *lv_storage_open(lv_storage *storage, lv_str url, lv_str settings, lv_e
     lv_str family = lv_location_family(location);
     if (lv_str_is(family, "file"))
         return lv_local_open(&storage->local, url, err);
+    if (lv_str_equal_nocase(family, LV_STR("https")))
+        return open_remote(storage, AZURE, url, settings, err);
     for (size_t cloud = 0; cloud < CLOUD_COUNT; cloud++)
         if (lv_str_is(family, CLOUDS[cloud].family))
             return open_remote(storage, cloud, url, settings, err);

@@ -13,6 +13,7 @@ typedef struct lv_http_options {
     bool direct;            /* through no proxy, as for a metadata service */
     size_t reply_limit;     /* bytes of body; 0 is 256 MiB */
     int connect_ms;         /* 0 is 4 seconds */
+    int total_ms;           /* 0 is no limit */
     int patience;           /* multiplies how long the reply may stall; 0 is 1 */
     int64_t send_before_ms; /* as in lv_request */
 } lv_http_options;

@@ -27,10 +27,16 @@ static void add_pair(lv_buf *out, const char *name, lv_str value)
     lv_percent_encode(out, value, "");
 }
 
-void lv_http_add_query(lv_http_request *request, const char *name, lv_str value)
+void lv_http_add_escaped_query(lv_http_request *request, lv_str parameters)
 {
     bool first = lv_str_find_byte(lv_buf_str(&request->url), '?') == LV_NOWHERE;
     lv_buf_add_byte(&request->url, first ? '?' : '&');
+    lv_buf_add(&request->url, parameters);
+}
+
+void lv_http_add_query(lv_http_request *request, const char *name, lv_str value)
+{
+    lv_http_add_escaped_query(request, LV_STR(""));
     add_pair(&request->url, name, value);
 }
 

@@ -28,6 +28,7 @@ static inline bool lv_http_succeeded(const lv_http_reply *reply)
 /* Appends name=value, escaped, to the URL's query or to the body of a form. */
 void lv_http_add_query(lv_http_request *request, const char *name, lv_str value);
 void lv_http_add_form_field(lv_buf *form, const char *name, lv_str value);
+void lv_http_add_escaped_query(lv_http_request *request, lv_str parameters);
 /* Control characters in the value become spaces, so that it stays one header. */
 void lv_http_add_header(lv_http_request *request, const char *name, lv_str value);
 void lv_http_add_bearer(lv_http_request *request, lv_str token);

@@ -9,6 +9,11 @@ typedef struct lv_retry {
     int64_t first_failure_ms;
 } lv_retry;
 
+static inline bool lv_code_may_pass(lv_code code)
+{
+    return code == LV_TRANSIENT || code == LV_THROTTLED;
+}
+
 /* LV_OK for 2xx; else what the status alone suggests. */
 lv_code lv_http_status_code(int status);
 

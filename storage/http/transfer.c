@@ -222,6 +222,7 @@ void lv_transfer_begin(lv_transfer *transfer, lv_http_call *call, const lv_trans
     curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)options->once);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
                      (long)(options->connect_ms ? options->connect_ms : DEFAULT_CONNECT_MS));
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)options->total_ms);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, transfer->stall_seconds);
 }
 

@@ -292,7 +292,7 @@ void lv_batch_defer(lv_job *job, const lv_indexed_object *object)
 
 void lv_batch_fail(lv_job *job, const lv_indexed_object *object, const lv_refusal *refusal)
 {
-    bool passing = refusal->code == LV_TRANSIENT || refusal->code == LV_THROTTLED;
+    bool passing = lv_code_may_pass(refusal->code);
     if ((passing && !job->request->single_attempt) || refusal->blame == LV_BLAME_CREDENTIAL)
         lv_batch_defer(job, object);
     else
@@ -300,6 +300,12 @@ void lv_batch_fail(lv_job *job, const lv_indexed_object *object, const lv_refusa
 }
 
 static const lv_refusal OUTSIDE = {.code = LV_REFUSED, .text = "the path leads outside the store's root"};
+
+/* A call that names no version would strike the current one. */
+static bool lacks_its_version(const lv_object *object)
+{
+    return object->kind >= LV_OBJECT_OLD_VERSION && !object->version.size;
+}
 
 /* Sorts the request's objects into batched, alone and refused. Gives the first step, if there is one. */
 static const lv_step *plan_objects(lv_job *job, const lv_step *single_step)
@@ -317,12 +323,16 @@ static const lv_step *plan_objects(lv_job *job, const lv_step *single_step)
             job->object = at.object;
             return NULL;
         }
+        if (lacks_its_version(&at.object)) {
+            lv_job_refuse(job, LV_REFUSED, "an old or soft-deleted object is named without a version");
+            return NULL;
+        }
         if (count == 1) {
             job->on_one_object = true;
             job->object = at.object;
             return single_step;
         }
-        if (can_batch(job, &at.object))
+        if (!job->store->takes_no_batches && can_batch(job, &at.object))
             batched++;
         else
             lv_batch_defer(job, &at);

@@ -18,13 +18,14 @@ static void begin_entry(lv_page *page)
 {
     page->entry = (lv_object){.size = LV_UNSET, .modified_ms = LV_UNSET};
     page->key.size = page->storage_class.size = page->version.size = 0;
+    page->entry_is_current = false;
 }
 
 void lv_page_begin(lv_job *job, bool (*visit)(lv_scanner *scanner, const lv_scanned *element))
 {
     lv_page *page = lv_job_state(job, sizeof *page, release_page);
     release_page(page);
-    *page = (lv_page){.scanner.visit = visit, .request = job->request};
+    *page = (lv_page){.scanner.visit = visit, .store = job->store, .request = job->request};
     begin_entry(page);
     job->request->data.size = job->request->next_token.size = 0;
     job->call.options.reply_limit = LV_PAGE_REPLY_LIMIT;
@@ -79,6 +80,11 @@ static bool is_wanted(const lv_job *job, const lv_object *object)
             lv_key_compare(object->path, after, job->store->base.traits.slash_first) > 0);
 }
 
+static bool is_the_listed_directory(const lv_job *job, lv_str key)
+{
+    return key.size + 1 == job->store->root.size + job->request->path.size;
+}
+
 static bool settle_object(lv_job *job, lv_object *object, lv_buf *unescaped, lv_buf *out)
 {
     if (unescaped) {
@@ -87,6 +93,8 @@ static bool settle_object(lv_job *job, lv_object *object, lv_buf *unescaped, lv_
             return lv_job_refuse(job, LV_FAILED, "a key in the listing is wrongly escaped");
         object->path = lv_buf_str(unescaped);
     }
+    if (object->kind == LV_OBJECT_DIRECTORY && is_the_listed_directory(job, object->path))
+        return true;
     if (!lv_str_take_prefix(&object->path, job->store->root) ||
         !lv_str_starts(object->path, job->request->path))
         return lv_job_refuse(job, LV_FAILED, "the listing holds a key outside the prefix that was asked for");

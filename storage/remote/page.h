@@ -9,11 +9,13 @@ enum { LV_PAGE_REPLY_LIMIT = 64 << 20 };
 /* The state of a listing job whose reply is XML. */
 typedef struct lv_page {
     lv_scanner scanner;
+    lv_remote *store;
     lv_request *request;
 
     /* The entry being read. Its size and time are LV_UNSET until the store has stated them. */
     lv_object entry;
     lv_buf key, storage_class, version;
+    bool entry_is_current;
 
     lv_buf marker, version_marker; /* where the next page starts */
     bool right_root, says_more, says_no_more;

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-enum { ADVANCE_MS = 50 };
+enum { ADVANCE_MS = 50, AFTERLIFE_ATTEMPTS = 3 };
 
 static void submit(lv_store *store, lv_request *request)
 {
@@ -96,11 +96,26 @@ bool lv_remote_check_endpoint(lv_str *endpoint, lv_str allow_http, lv_error *err
     return true;
 }
 
-bool lv_remote_ask(lv_remote *store, const lv_step *step, void *state, lv_error *err)
+static bool ask(lv_remote *store, const lv_step *step, void *state, bool single_attempt, lv_error *err)
 {
-    lv_request request = {.op = LV_OP_READ};
+    lv_request request = {.op = LV_OP_READ, .single_attempt = single_attempt};
     lv_job_submit(store, &request, step, state);
     bool ok = lv_store_wait(&store->base, &request, err);
     lv_request_release(&store->base, &request);
     return ok;
+}
+
+bool lv_remote_ask(lv_remote *store, const lv_step *step, void *state, lv_error *err)
+{
+    return ask(store, step, state, false, err);
+}
+
+lv_afterlife lv_remote_ask_afterlife(lv_store *store, const lv_step *step)
+{
+    lv_afterlife afterlife = {0};
+    lv_error err;
+    for (int attempt = 0; attempt < AFTERLIFE_ATTEMPTS; attempt++)
+        if (ask((lv_remote *)store, step, &afterlife, true, &err) || !lv_code_may_pass(err.code))
+            break;
+    return afterlife;
 }

@@ -63,7 +63,7 @@ struct lv_remote {
     bool owns_keyring;
     lv_arena arena;
     lv_str root; /* the prefix of every key: empty, or ending in a slash */
-    bool reached;
+    bool reached, takes_no_batches;
     int64_t clock_offset_ms; /* to add to the local time in signatures */
     lv_buf scratch;
 };
@@ -119,6 +119,9 @@ LV_MUST_USE bool lv_remote_check_bucket(lv_str name, const char *form, lv_error 
 LV_MUST_USE bool lv_remote_check_endpoint(lv_str *endpoint, lv_str allow_http, lv_error *err);
 /* Takes `step` for no object, blocking. The step finds `state` in the job. */
 LV_MUST_USE bool lv_remote_ask(lv_remote *store, const lv_step *step, void *state, lv_error *err);
+
+/* The same for a step that fills in an lv_afterlife. Only a note depends on it, so it gives up early. */
+lv_afterlife lv_remote_ask_afterlife(lv_store *store, const lv_step *step);
 
 /* Starts the job of a request; a NULL step is its dialect's usual one. */
 void lv_job_submit(lv_remote *store, lv_request *request, const lv_step *step, void *state);

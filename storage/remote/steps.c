@@ -81,7 +81,7 @@ void *lv_job_state(lv_job *job, size_t size, void (*release)(void *state))
     return job->state;
 }
 
-void lv_step_ask_for_range(lv_job *job)
+void lv_step_ask_for_range(lv_job *job, const char *header)
 {
     lv_request *request = job->request;
     job->call.options.reply_limit = LARGEST_READ;
@@ -96,7 +96,7 @@ void lv_step_ask_for_range(lv_job *job)
     char range[64];
     snprintf(range, sizeof range, "bytes=%" PRId64 "-%" PRIu64, request->offset,
              (uint64_t)request->offset + (uint64_t)request->length - 1);
-    lv_http_add_header(&job->call.request, "range", lv_str_of(range));
+    lv_http_add_header(&job->call.request, header, lv_str_of(range));
 }
 
 /* Content-Range reads "bytes FIRST-LAST/TOTAL". */
@@ -107,8 +107,8 @@ static bool holds_the_range(const lv_request *request, const lv_http_reply *repl
     return lv_str_take_prefix(&range, LV_STR("bytes ")) &&
            lv_str_to_int(lv_str_take_until(&range, '-'), &first) &&
            lv_str_to_int(lv_str_take_until(&range, '/'), &last) && first == request->offset &&
-           last >= first && last - first == size - 1 && size <= request->length &&
-           (size == request->length || (lv_str_to_int(range, &total) && total > 0 && total - 1 == last));
+           last >= first - 1 && last - first == size - 1 && size <= request->length &&
+           (size == request->length || (lv_str_to_int(range, &total) && total >= 0 && total - 1 == last));
 }
 
 static void keep_only_the_range(const lv_request *request, lv_buf *body)
@@ -142,6 +142,13 @@ bool lv_step_read_contents(lv_job *job)
 bool lv_step_tolerate_range_past_end(lv_job *job)
 {
     return job->call.reply.status == 416 && job->request->length > 0;
+}
+
+void lv_step_ask_only_if_absent(lv_job *job)
+{
+    job->call.options.once = job->request->only_if_absent;
+    if (job->request->only_if_absent)
+        lv_http_add_header(&job->call.request, "if-none-match", LV_STR("*"));
 }
 
 bool lv_refusal_is_absence(const lv_refusal *refusal)

@@ -4,9 +4,12 @@
 #include "storage/remote/remote.h"
 
 /* A read: the first goes in `build`, and the others are its `read` and `tolerate`. */
-void lv_step_ask_for_range(lv_job *job);
+void lv_step_ask_for_range(lv_job *job, const char *header);
 bool lv_step_read_contents(lv_job *job);
 bool lv_step_tolerate_range_past_end(lv_job *job);
+
+/* For the `build` of a write. */
+void lv_step_ask_only_if_absent(lv_job *job);
 
 /* The `tolerate` of a delete. */
 bool lv_step_tolerate_absence(lv_job *job);

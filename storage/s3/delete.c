@@ -23,7 +23,7 @@ static void build_batch(lv_job *job)
 {
     lv_buf *body = &job->body;
     lv_buf_reserve(body, job->request->body.size + LV_S3_DELETE_BATCH * (job->store->root.size + 24));
-    lv_buf_add(body, LV_STR("<Delete xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\"><Quiet>true</Quiet>"));
+    lv_buf_add(body, LV_STR("<Delete xmlns=\"" LV_S3_NAMESPACE "\"><Quiet>true</Quiet>"));
     for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);) {
         lv_buf_add(body, LV_STR("<Object>"));
         lv_xml_add_element(body, "Key", lv_job_key(job, cursor.at.object.path));
@@ -73,7 +73,7 @@ static bool account_for(lv_job *job, key_errors errors)
             continue;
         job->refusal = (lv_refusal){.code = LV_FAILED};
         lv_s3_explain_error(job, errors.items[i].element, &job->refusal);
-        return job->refusal.code != LV_TRANSIENT && job->refusal.code != LV_THROTTLED &&
+        return !lv_code_may_pass(job->refusal.code) &&
                lv_job_refuse(job, LV_FAILED,
                              "the store reports an error for a key that was not in the batch");
     }

@@ -5,6 +5,8 @@
 #include "storage/remote/steps.h"
 #include "storage/xml/tree.h"
 
+#define LV_S3_NAMESPACE "http://s3.amazonaws.com/doc/2006-03-01/"
+
 enum { LV_S3_PAGE = 1000, LV_S3_DELETE_BATCH = 1000 };
 
 typedef struct lv_s3 {

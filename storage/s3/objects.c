@@ -4,7 +4,7 @@
 static void build_read(lv_job *job)
 {
     lv_s3_call_object(job, "GET");
-    lv_step_ask_for_range(job);
+    lv_step_ask_for_range(job, "range");
 }
 
 const lv_step lv_s3_read = {"s3:GetObject", build_read, .read = lv_step_read_contents,
@@ -12,12 +12,10 @@ const lv_step lv_s3_read = {"s3:GetObject", build_read, .read = lv_step_read_con
 
 static void build_write(lv_job *job)
 {
-    lv_http_request *request = lv_s3_call_object(job, "PUT");
+    lv_s3_call_object(job, "PUT");
     lv_buf_set(&job->body, job->request->body);
     lv_s3_add_body_checksum(job); /* which buckets with Object Lock demand */
-    job->call.options.once = job->request->only_if_absent;
-    if (job->request->only_if_absent)
-        lv_http_add_header(request, "if-none-match", LV_STR("*"));
+    lv_step_ask_only_if_absent(job);
 }
 
 const lv_step lv_s3_write = {"s3:PutObject", .build = build_write};
@@ -58,7 +56,6 @@ const lv_step lv_s3_stat = {"s3:GetObject", build_stat, .read = read_stat};
 static void build_versioning(lv_job *job)
 {
     lv_http_add_query(lv_s3_call_bucket(job, "GET"), "versioning", LV_STR(""));
-    job->request->single_attempt = job->retry.failures >= 2; /* only a note in the report depends on it */
 }
 
 static bool read_versioning(lv_job *job)
@@ -75,8 +72,5 @@ static bool read_versioning(lv_job *job)
 lv_afterlife lv_s3_afterlife(lv_store *store)
 {
     static const lv_step step = {"s3:GetBucketVersioning", build_versioning, .read = read_versioning};
-    lv_afterlife afterlife = {.known = true};
-    lv_error ignored;
-    bool ok = !store->traits.versions || lv_remote_ask((lv_remote *)store, &step, &afterlife, &ignored);
-    return ok ? afterlife : (lv_afterlife){0};
+    return store->traits.versions ? lv_remote_ask_afterlife(store, &step) : (lv_afterlife){.known = true};
 }

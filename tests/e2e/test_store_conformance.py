@@ -21,7 +21,7 @@ ODD_NAMES = [
 ]
 
 
-@pytest.fixture(params=["disk", "s3_bucket"])
+@pytest.fixture(params=["disk", "s3_bucket", "azurite_container", "gcs_bucket"])
 def place(request, tmp_path):
     """A root that needs escaping, and the environment to reach it."""
     if request.param == "disk":
@@ -123,10 +123,12 @@ def test_pages_cover_everything_once(store):
         assert [o.path for o in store.list("d1/f1")] == ["d1/f10", "d1/f13", "d1/f16", "d1/f19"]
 
 
-def test_range_edges(store):
-    if not store.opened.start_key:
-        pytest.skip("this store has no start key")
+def test_range_edges(place, store, open_store):
     store.write_all(["a", "p=1/x", "p=1/y z", "p=1.x", "p=10/x", "z+"])
+    store = open_store(*place)  # Azure is probed with the names that it holds
+    assert store.opened.start_key == ("://" in store.opened.url)
+    if not store.opened.start_key:
+        return
 
     def order(path):
         return path.replace("/", "\0") if store.opened.slash_first else path

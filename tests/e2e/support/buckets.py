@@ -6,10 +6,15 @@ storage_options  the same for deltalake
 put, get, keys   contents, through the vendor's own client
 """
 
+import base64
+import json
+import urllib.request
 import uuid
 from pathlib import Path
+from urllib.parse import quote, urlencode
 
 ACCESS_KEY, SECRET_KEY = "testkey", "testsecret123"
+AZURE_ACCOUNT, AZURE_KEY = "testacct", base64.b64encode(b"a key for tests only").decode()
 
 
 class Bucket:
@@ -84,3 +89,67 @@ class S3Bucket(Bucket):
 
     def enable_versioning(self):
         self.client.put_bucket_versioning(Bucket=self.name, VersioningConfiguration={"Status": "Enabled"})
+
+
+def azure_environment(endpoint):
+    return {
+        "AZURE_STORAGE_ACCOUNT_NAME": AZURE_ACCOUNT,
+        "AZURE_STORAGE_ACCOUNT_KEY": AZURE_KEY,
+        "AZURE_STORAGE_ENDPOINT": endpoint,
+        "AZURE_ALLOW_HTTP": "true",
+    }
+
+
+class AzureContainer(Bucket):
+    """`client` is azure-storage-blob's ContainerClient."""
+
+    scheme = "az"
+
+    def __init__(self, endpoint):
+        from azure.storage.blob import ContainerClient
+
+        super().__init__()
+        self.endpoint, self.env = endpoint, azure_environment(endpoint)
+        credential = {"account_name": AZURE_ACCOUNT, "account_key": AZURE_KEY}
+        self.client = ContainerClient(endpoint, self.name, credential, api_version="2023-11-03")
+        self.client.create_container()
+
+    def put(self, key, body=b"x", **options):
+        return self.client.upload_blob(key, body, overwrite=True, **options)
+
+    def get(self, key):
+        return self.client.download_blob(key).readall()
+
+    def keys(self, prefix=""):
+        blobs = self.client.list_blobs(prefix or None, include=["metadata"])
+        return {blob.name for blob in blobs if "hdi_isfolder" not in (blob.metadata or {})}
+
+
+class GcsBucket(Bucket):
+    """deltalake cannot use the emulator: upload a local table, and download it to read it."""
+
+    scheme = "gs"
+
+    def __init__(self, endpoint, **resource):
+        super().__init__()
+        self.endpoint, self.env = endpoint, {"STORAGE_EMULATOR_HOST": endpoint}
+        self.call("POST", "storage/v1/b", json.dumps({"name": self.name} | resource).encode())
+
+    def call(self, method, path, body=None, **query):
+        url = f"{self.endpoint}/{path}?{urlencode(query)}"
+        headers = {"Content-Type": "application/json"}
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers, method=method)) as reply:
+            return reply.read()
+
+    def call_object(self, method, key, body=None, **query):
+        return self.call(method, f"storage/v1/b/{self.name}/o/{quote(key, safe='')}", body, **query)
+
+    def put(self, key, body=b"x"):
+        return self.call("POST", f"upload/storage/v1/b/{self.name}/o", body, uploadType="media", name=key)
+
+    def get(self, key):
+        return self.call_object("GET", key, alt="media")
+
+    def keys(self, prefix=""):
+        page = json.loads(self.call("GET", f"storage/v1/b/{self.name}/o", prefix=prefix, maxResults=10**6))
+        return {item["name"] for item in page.get("items", [])}

@@ -1,0 +1,111 @@
+/* Opening a container, signing calls to it, and what its errors mean. */
+#include "storage/azure/azure.h"
+
+#include "core/base/json.h"
+#include "storage/auth/shared_key.h"
+#include "storage/azure/account.h"
+#include "storage/azure/dialect.h"
+#include "storage/xml/tree.h"
+
+#define SERVICE_VERSION "2023-11-03"
+
+static const lv_meaning MEANINGS[] = {
+    {"ServerBusy", LV_THROTTLED, LV_BLAME_OBJECT},
+    {"InternalError OperationTimedOut Md5Mismatch", LV_TRANSIENT, LV_BLAME_OBJECT},
+    {"BlobNotFound PathNotFound", LV_NOT_FOUND, LV_BLAME_OBJECT},
+    {"ContainerNotFound FilesystemNotFound ResourceNotFound", LV_NOT_FOUND, LV_BLAME_STORE},
+    {"InvalidAuthenticationInfo AuthenticationFailed NoAuthenticationInformation", LV_DENIED,
+     LV_BLAME_CREDENTIAL},
+    {"AccountIsDisabled KeyBasedAuthenticationNotPermitted", LV_DENIED, LV_BLAME_STORE},
+    {"LeaseIdMissing SnapshotsPresent BlobImmutableDueToPolicy BlobImmutableDueToLegalHold", LV_HELD,
+     LV_BLAME_OBJECT},
+    {"BlobArchived", LV_FAILED, LV_BLAME_OBJECT},
+};
+
+/* The Blob service writes its errors in XML, and the Data Lake service in JSON. */
+static void explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal)
+{
+    lv_arena arena = {0};
+    lv_error ignored;
+    json_object *json = NULL;
+    const lv_xml *xml = lv_xml_parse(&arena, lv_buf_str(&reply->body));
+    lv_str name = lv_http_reply_header(reply, "x-ms-error-code"), message = lv_xml_text(xml, "Message");
+    if (!xml && lv_json_parse(lv_str_trim(lv_buf_str(&reply->body)), &json, &ignored))
+        message = lv_json_get_str(lv_json_get(json, "error"), "message");
+    lv_job_describe(job, refusal, name.size ? name : lv_xml_text(xml, "Code"), message);
+    lv_refusal_interpret(refusal, MEANINGS, LV_COUNT(MEANINGS));
+    json_object_put(json);
+    lv_arena_release(&arena);
+}
+
+lv_http_request *lv_azure_call_container(lv_job *job, const char *method, const char *restype,
+                                         const char *comp)
+{
+    lv_http_request *request = &job->call.request;
+    request->method = method;
+    lv_buf_set(&request->url, lv_azure_of(job)->blob_url);
+    lv_http_add_query(request, "restype", lv_str_of(restype));
+    lv_http_add_query(request, "comp", lv_str_of(comp));
+    return request;
+}
+
+void lv_azure_sign(lv_job *job, lv_http_request *request)
+{
+    const lv_credential *credential = job->credential;
+    lv_http_add_header(request, "x-ms-date", lv_str_of(lv_http_date_text(lv_job_signing_time(job)).text));
+    if (credential->kind == LV_CREDENTIAL_KEY)
+        lv_shared_key_sign(request, credential);
+    else if (credential->kind == LV_CREDENTIAL_BEARER)
+        lv_http_add_bearer(request, lv_buf_str(&credential->token));
+    else if (credential->kind == LV_CREDENTIAL_SAS)
+        lv_http_add_escaped_query(request, lv_buf_str(&credential->token));
+}
+
+static void authorise(lv_job *job, lv_http_request *request)
+{
+    if (!lv_http_find_header(lv_buf_str(&request->headers), "x-ms-version").size)
+        lv_http_add_header(request, "x-ms-version", LV_STR(SERVICE_VERSION));
+    lv_azure_sign(job, request);
+}
+
+static const lv_dialect DIALECT = {
+    .first_steps = {[LV_OP_READ] = &lv_azure_read,
+                    [LV_OP_WRITE] = &lv_azure_write,
+                    [LV_OP_LIST] = &lv_azure_list,
+                    [LV_OP_STAT] = &lv_azure_stat,
+                    [LV_OP_DELETE] = &lv_azure_delete,
+                    [LV_OP_REMOVE_DIRECTORY] = &lv_azure_remove_directory,
+                    [LV_OP_SET_CLASS] = &lv_azure_set_class,
+                    [LV_OP_THAW] = &lv_azure_thaw},
+    .delete_batch = &lv_azure_delete_batch,
+    .authorise = authorise,
+    .explain = explain,
+    .afterlife = lv_azure_afterlife,
+};
+
+lv_store *lv_azure_open(const lv_remote_opening *opening, lv_error *err)
+{
+    lv_azure *azure = LV_NEW(lv_azure);
+    lv_remote *store = &azure->remote;
+    lv_azure_account account;
+    if (!lv_azure_account_find(opening, &store->arena, &account, err))
+        return lv_remote_opened(store, false);
+    azure->endpoint = account.endpoint;
+    azure->blob_url = lv_arena_printf(&store->arena, "%.*s/%.*s", LV_STR_ARG(account.endpoint),
+                                      LV_STR_ARG(account.container));
+    azure->dfs_url = lv_azure_switch_service(&store->arena, azure->blob_url, ".blob.", ".dfs.");
+    bool ok = lv_remote_init(store, &DIALECT, opening, account.base_url, account.path,
+                             account.has_credential ? &account.credential : NULL, err) &&
+              lv_azure_probe(azure, err);
+    bool hierarchical = azure->hierarchical;
+    store->base.traits = (lv_store_traits){.start_key = store->base.traits.start_key,
+                                           .slash_first = hierarchical,
+                                           .recursive = true,
+                                           .any_delimiter = !hierarchical,
+                                           .directories = hierarchical,
+                                           .tiers = true,
+                                           .versions = true,
+                                           .page_size = LV_AZURE_PAGE,
+                                           .delete_batch = hierarchical ? 1 : LV_AZURE_DELETE_BATCH};
+    return lv_remote_opened(store, ok);
+}

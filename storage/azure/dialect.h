@@ -1,0 +1,38 @@
+/* What the files of the Azure store share. */
+#pragma once
+
+#include "storage/remote/steps.h"
+
+enum { LV_AZURE_PAGE = 5000, LV_AZURE_DELETE_BATCH = 256 };
+
+/* A snapshot is listed as an old version, under this prefix and its time. */
+#define LV_AZURE_SNAPSHOT "snapshot:"
+
+#define LV_AZURE_READER "blobs/read (the role Storage Blob Data Reader, or r and l in a SAS)"
+#define LV_AZURE_WRITER "blobs/write (the role Storage Blob Data Contributor, or w in a SAS)"
+#define LV_AZURE_DELETER "blobs/delete (the role Storage Blob Data Contributor, or d in a SAS)"
+
+typedef struct lv_azure {
+    lv_remote remote;
+    lv_str endpoint;
+    lv_str blob_url, dfs_url; /* of the container */
+    bool hierarchical;
+    bool versioning; /* a listing has shown a version id */
+} lv_azure;
+
+static inline lv_azure *lv_azure_of(const lv_job *job)
+{
+    return (lv_azure *)job->store;
+}
+
+/* Begins the job's call on the container. */
+lv_http_request *lv_azure_call_container(lv_job *job, const char *method, const char *restype,
+                                         const char *comp);
+/* Dates and signs a request, or one part of a batch. */
+void lv_azure_sign(lv_job *job, lv_http_request *request);
+/* Finds out, blocking, whether the namespace is hierarchical and whether listings honour a start key. */
+LV_MUST_USE bool lv_azure_probe(lv_azure *azure, lv_error *err);
+lv_afterlife lv_azure_afterlife(lv_store *store);
+
+extern const lv_step lv_azure_read, lv_azure_write, lv_azure_stat, lv_azure_list, lv_azure_delete,
+    lv_azure_delete_batch, lv_azure_remove_directory, lv_azure_set_class, lv_azure_thaw;

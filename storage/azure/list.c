@@ -1,0 +1,238 @@
+/* List Blobs, and the probes that tell how an account answers it. */
+#include "core/base/location.h"
+#include "storage/azure/dialect.h"
+#include "storage/remote/page.h"
+#include "storage/system.h"
+
+#define VERSION_WITH_START_FROM "2026-02-06"
+
+enum { PROBE_KEYS = 4 };
+
+static lv_azure *azure_of(const lv_page *page)
+{
+    return (lv_azure *)page->store;
+}
+
+static bool add_name(lv_page *page, const lv_scanned *name)
+{
+    if (lv_str_find(name->attributes, LV_STR("Encoded=\"true\"")) == LV_NOWHERE)
+        return lv_scanner_add_text(&page->key, name->raw_text);
+    lv_buf escaped = {0};
+    bool ok =
+        lv_scanner_add_text(&escaped, name->raw_text) && lv_percent_decode(&page->key, lv_buf_str(&escaped));
+    lv_buf_release(&escaped);
+    return ok;
+}
+
+static bool visit_blob_field(lv_page *page, const lv_scanned *field)
+{
+    lv_str name = field->name, text = field->raw_text;
+    bool versions = page->request->list.versions;
+    if (lv_str_is(name, "Name"))
+        return !page->key.size && add_name(page, field);
+    if (text.size == 0)
+        return true;
+    if (lv_str_is(name, "Snapshot")) {
+        lv_buf_set(&page->version, LV_STR(LV_AZURE_SNAPSHOT));
+        return lv_scanner_add_text(&page->version, text);
+    }
+    if (lv_str_is(name, "VersionId")) {
+        azure_of(page)->versioning = true;
+        return !versions || page->version.size || lv_scanner_add_text(&page->version, text);
+    }
+    if (lv_str_is(name, "IsCurrentVersion"))
+        page->entry_is_current = lv_str_is(text, "true");
+    if (lv_str_is(name, "Deleted") && lv_str_is(text, "true"))
+        page->entry.kind = LV_OBJECT_SOFT_DELETED;
+    return true;
+}
+
+static void mark_folder(lv_page *page)
+{
+    if (page->entry.kind == LV_OBJECT_FILE)
+        page->entry.kind = LV_OBJECT_SPECIAL;
+}
+
+static bool visit_property(lv_page *page, lv_str name, lv_str text)
+{
+    if (lv_str_is(name, "Last-Modified"))
+        return lv_http_date_parse(text, &page->entry.modified_ms);
+    if (lv_str_is(name, "Content-Length"))
+        return lv_str_to_int(text, &page->entry.size);
+    if (lv_str_is(name, "AccessTier"))
+        return lv_str_is(text, "Hot") || lv_scanner_add_text(&page->storage_class, text);
+    if (lv_str_is(name, "ArchiveStatus") && text.size)
+        page->entry.thaw = LV_THAW_PENDING;
+    if (lv_str_is(name, "ResourceType") && lv_str_is(text, "directory")) {
+        azure_of(page)->hierarchical = true;
+        mark_folder(page);
+    }
+    return true;
+}
+
+static void make_directory(lv_page *page)
+{
+    page->entry.kind = LV_OBJECT_DIRECTORY;
+    page->key.size -= lv_str_ends(lv_buf_str(&page->key), LV_STR("/"));
+    if (page->entry.modified_ms == LV_UNSET)
+        page->entry.modified_ms = lv_wall_ms(); /* unknown counts as new */
+}
+
+static bool end_entry(lv_page *page, bool is_prefix)
+{
+    lv_object *entry = &page->entry;
+    if (azure_of(page)->hierarchical && entry->kind != LV_OBJECT_SOFT_DELETED &&
+        (is_prefix || entry->kind == LV_OBJECT_SPECIAL))
+        make_directory(page);
+    else if (is_prefix)
+        entry->kind = LV_OBJECT_PREFIX;
+    else if (entry->kind == LV_OBJECT_FILE && page->version.size && !page->entry_is_current)
+        entry->kind = LV_OBJECT_OLD_VERSION;
+    return lv_page_end_entry(page);
+}
+
+static bool is_entry(lv_str name)
+{
+    return lv_str_is(name, "Blob") || lv_str_is(name, "BlobPrefix");
+}
+
+static bool visit(lv_scanner *scanner, const lv_scanned *element)
+{
+    lv_page *page = (lv_page *)scanner;
+    lv_str name = element->name, text = element->raw_text;
+    switch (element->depth) {
+    case 1:
+        page->right_root = lv_str_is(name, "EnumerationResults");
+        return true;
+    case 2:
+        return !lv_str_is(name, "NextMarker") || lv_scanner_add_text(&page->request->next_token, text);
+    case 3:
+        return !is_entry(name) || end_entry(page, lv_str_is(name, "BlobPrefix"));
+    case 4:
+        return !is_entry(element->parent) || visit_blob_field(page, element);
+    default:
+        if (lv_str_is(element->parent, "Properties"))
+            return visit_property(page, name, text);
+        if (lv_str_equal_nocase(name, LV_STR("hdi_isfolder")) && lv_str_equal_nocase(text, LV_STR("true")))
+            mark_folder(page);
+        return true;
+    }
+}
+
+/* On a flat account, only its metadata tells Hadoop's folder marker from an empty file. */
+static const char *details_wanted(const lv_job *job)
+{
+    bool versions = job->request->list.versions;
+    if (lv_azure_of(job)->hierarchical)
+        return versions ? "deleted" : "";
+    if (versions)
+        return job->request->list.delimiter ? "metadata,deleted,versions"
+                                            : "metadata,deleted,snapshots,versions";
+    return "metadata";
+}
+
+static void build_from(lv_job *job, lv_str start)
+{
+    const lv_list_options *list = &job->request->list;
+    lv_http_request *request = lv_azure_call_container(job, "GET", "container", "list");
+    lv_str prefix = lv_job_key(job, job->request->path), details = lv_str_of(details_wanted(job));
+    if (prefix.size)
+        lv_http_add_query(request, "prefix", prefix);
+    if (details.size)
+        lv_http_add_query(request, "include", details);
+    if (list->delimiter)
+        lv_http_add_query(request, "delimiter", (lv_str){&list->delimiter, 1});
+    if (list->max_keys > 0 && list->max_keys < LV_AZURE_PAGE)
+        lv_http_add_query(request, "maxresults", lv_str_of(lv_decimal_text(list->max_keys).text));
+    if (list->token.size) {
+        lv_http_add_query(request, "marker", list->token);
+    } else if (start.size) {
+        lv_http_add_query(request, "startFrom", lv_job_key(job, start));
+        lv_http_add_header(request, "x-ms-version", LV_STR(VERSION_WITH_START_FROM));
+    }
+    lv_page_begin(job, visit);
+}
+
+/* A start key only saves work: what precedes list.after is dropped from the page in any case. */
+static void build(lv_job *job)
+{
+    const lv_request *request = job->request;
+    bool usable = job->store->base.traits.start_key && !request->list.delimiter &&
+                  lv_str_starts(request->list.after, request->path);
+    build_from(job, usable ? request->list.after : LV_STR(""));
+}
+
+const lv_step lv_azure_list = {LV_AZURE_READER, build, lv_page_consume, .read = lv_page_end};
+
+/* The start key to try travels as the request's body. */
+static void build_probe(lv_job *job)
+{
+    build_from(job, job->request->body);
+}
+
+/* What a probe may not do, later requests report for themselves. */
+static bool tolerate_probe(lv_job *job)
+{
+    job->request->data.size = 0;
+    return job->refusal.blame == LV_BLAME_OBJECT &&
+           (job->refusal.code == LV_DENIED || job->call.reply.status == 400);
+}
+
+static bool list_a_few(lv_azure *azure, lv_request *request, lv_str start, lv_error *err)
+{
+    static const lv_step step = {LV_AZURE_READER, build_probe, lv_page_consume, lv_page_end, tolerate_probe};
+    *request = (lv_request){.op = LV_OP_LIST, .body = start, .list.max_keys = PROBE_KEYS};
+    lv_job_submit(&azure->remote, request, &step, NULL);
+    return lv_store_wait(&azure->remote.base, request, err);
+}
+
+static lv_str path_at(const lv_request *page, int position)
+{
+    lv_str packed = lv_buf_str(&page->data);
+    for (lv_object object; lv_object_unpack(&packed, &object); position--)
+        if (position == 0)
+            return object.path;
+    return LV_STR("");
+}
+
+/* Some servers ignore a start key, and some have answered one with an empty list. So it is trusted only
+ * once a listing from the second name has begun with that name. */
+static bool probe_start_key(lv_azure *azure, lv_error *err)
+{
+    lv_store *store = &azure->remote.base;
+    lv_request first, second = {0};
+    bool ok = list_a_few(azure, &first, LV_STR(""), err);
+    lv_str start = ok ? path_at(&first, 1) : LV_STR("");
+    if (start.size) {
+        ok = list_a_few(azure, &second, start, err);
+        store->traits.start_key = ok && lv_str_equal(path_at(&second, 0), start);
+    }
+    lv_request_release(store, &first);
+    lv_request_release(store, &second);
+    return ok;
+}
+
+static void build_account_information(lv_job *job)
+{
+    lv_azure_call_container(job, "GET", "account", "properties");
+}
+
+static bool read_account_information(lv_job *job)
+{
+    lv_str answer = lv_http_reply_header(&job->call.reply, "x-ms-is-hns-enabled");
+    lv_azure_of(job)->hierarchical = lv_str_equal_nocase(answer, LV_STR("true"));
+    return true;
+}
+
+static bool tolerate_no_information(lv_job *job)
+{
+    return !lv_code_may_pass(job->refusal.code);
+}
+
+/* Not every credential may ask about the account. A listed directory then tells the same. */
+bool lv_azure_probe(lv_azure *azure, lv_error *err)
+{
+    static const lv_step step = {LV_AZURE_READER, build_account_information, .read = read_account_information,
+                                 .tolerate = tolerate_no_information};
+    return lv_remote_ask(&azure->remote, &step, NULL, err) && probe_start_key(azure, err);
+}

@@ -1,0 +1,31 @@
+/* What the files of the Google store share. */
+#pragma once
+
+#include "core/base/json.h"
+#include "storage/remote/steps.h"
+
+enum { LV_GCS_PAGE = 1000, LV_GCS_DELETE_BATCH = 100 };
+
+typedef struct lv_gcs {
+    lv_remote remote;
+    lv_str endpoint, bucket;
+    lv_str bucket_url;
+    lv_str billed_project; /* for a bucket whose requester pays */
+} lv_gcs;
+
+static inline lv_gcs *lv_gcs_of(const lv_job *job)
+{
+    return (lv_gcs *)job->store;
+}
+
+/* The reply's JSON object, which the caller owns. NULL, with the job refused, if it is anything else. */
+json_object *lv_gcs_read_json(lv_job *job);
+/* Fills in all but the version from an object resource, from which it borrows. False if that lacks something.
+ */
+LV_MUST_USE bool lv_gcs_describe(json_object *resource, lv_object *object);
+/* The API writes 64-bit numbers as strings. */
+LV_MUST_USE bool lv_gcs_get_number(json_object *resource, const char *key, int64_t *number);
+lv_afterlife lv_gcs_afterlife(lv_store *store);
+
+extern const lv_step lv_gcs_read, lv_gcs_write, lv_gcs_stat, lv_gcs_list, lv_gcs_delete, lv_gcs_delete_batch,
+    lv_gcs_set_class, lv_gcs_thaw;

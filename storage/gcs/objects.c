@@ -1,0 +1,206 @@
+/* Calls on objects, and on the bucket's settings. */
+#include "core/base/time.h"
+#include "storage/gcs/dialect.h"
+#include "storage/remote/multipart.h"
+
+enum { REWRITE_PATIENCE = 4 };
+
+static void address(lv_job *job, const lv_object *object, lv_http_request *request)
+{
+    lv_buf_set(&request->url, lv_gcs_of(job)->bucket_url);
+    lv_buf_add(&request->url, LV_STR("/o/"));
+    lv_job_add_key(job, &request->url, object->path, "");
+    if (object->version.size)
+        lv_http_add_query(request, "generation", object->version);
+}
+
+static void build_get(lv_job *job)
+{
+    address(job, &job->object, &job->call.request);
+}
+
+static void build_read(lv_job *job)
+{
+    build_get(job);
+    lv_http_add_query(&job->call.request, "alt", LV_STR("media"));
+    lv_step_ask_for_range(job, "range");
+}
+
+const lv_step lv_gcs_read = {"storage.objects.get", build_read, .read = lv_step_read_contents,
+                             .tolerate = lv_step_tolerate_range_past_end};
+
+static void build_write(lv_job *job)
+{
+    lv_gcs *gcs = lv_gcs_of(job);
+    lv_http_request *request = &job->call.request;
+    request->method = "POST";
+    request->body = job->request->body;
+    lv_buf_printf(&request->url, "%.*s/upload/storage/v1/b/%s/o?uploadType=media", LV_STR_ARG(gcs->endpoint),
+                  gcs->bucket.data);
+    lv_http_add_query(request, "name", lv_job_key(job, job->object.path));
+    lv_http_add_header(request, "content-type", LV_STR("application/octet-stream"));
+    job->call.options.once = job->request->only_if_absent;
+    if (job->request->only_if_absent)
+        lv_http_add_query(request, "ifGenerationMatch", LV_STR("0"));
+}
+
+const lv_step lv_gcs_write = {"storage.objects.create", .build = build_write};
+
+bool lv_gcs_get_number(json_object *resource, const char *key, int64_t *number)
+{
+    *number = lv_json_get_int(resource, key, LV_UNSET);
+    return (*number != LV_UNSET || lv_str_to_int(lv_json_get_str(resource, key), number)) && *number >= 0;
+}
+
+bool lv_gcs_describe(json_object *resource, lv_object *object)
+{
+    lv_str storage_class = lv_json_get_str(resource, "storageClass");
+    *object = (lv_object){.path = lv_json_get_str(resource, "name"),
+                          .storage_class = lv_str_is(storage_class, "STANDARD") ? LV_STR("") : storage_class};
+    return object->path.size && lv_gcs_get_number(resource, "size", &object->size) &&
+           lv_time_parse(lv_json_get_str(resource, "updated"), &object->modified_ms);
+}
+
+static bool read_stat(lv_job *job)
+{
+    json_object *resource = lv_gcs_read_json(job);
+    lv_object object;
+    bool ok = resource && (lv_gcs_describe(resource, &object) ||
+                           lv_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time"));
+    if (ok) {
+        object.path = job->object.path;
+        object.kind = lv_kind_of_key(object.path);
+        lv_object_pack(&job->request->data, &object);
+    }
+    json_object_put(resource);
+    return ok;
+}
+
+const lv_step lv_gcs_stat = {"storage.objects.get", build_get, .read = read_stat};
+/* Every class can be read at once, so a thaw only shows that the object is there. */
+const lv_step lv_gcs_thaw = {"storage.objects.get", .build = build_get};
+
+static void build_delete(lv_job *job)
+{
+    build_get(job);
+    job->call.request.method = "DELETE";
+}
+
+const lv_step lv_gcs_delete = {"storage.objects.delete", build_delete, .tolerate = lv_step_tolerate_absence};
+
+static void build_delete_batch(lv_job *job)
+{
+    lv_buf_printf(&job->call.request.url, "%.*s/batch/storage/v1", LV_STR_ARG(lv_gcs_of(job)->endpoint));
+    lv_multipart_build(job, address);
+}
+
+const lv_step lv_gcs_delete_batch = {"storage.objects.delete", build_delete_batch, .read = lv_multipart_read,
+                                     .tolerate = lv_multipart_fall_back};
+
+typedef struct rewrite {
+    json_object *source;
+    lv_buf token;
+} rewrite;
+
+static const lv_step continue_rewrite;
+
+static void release_rewrite(void *state)
+{
+    json_object_put(((rewrite *)state)->source);
+    lv_buf_release(&((rewrite *)state)->token);
+}
+
+static lv_str wanted_class(const lv_job *job)
+{
+    return job->request->tier.storage_class.size ? job->request->tier.storage_class : LV_STR("STANDARD");
+}
+
+static bool read_source(lv_job *job)
+{
+    rewrite *r = lv_job_state(job, sizeof *r, release_rewrite);
+    r->source = lv_gcs_read_json(job);
+    if (r->source && !lv_str_equal_nocase(lv_json_get_str(r->source, "storageClass"), wanted_class(job)))
+        job->next = &continue_rewrite;
+    return r->source != NULL;
+}
+
+const lv_step lv_gcs_set_class = {"storage.objects.get", build_get, .read = read_source};
+
+/* A rewrite that states any metadata gets only what it states. */
+static void describe_target(lv_job *job, json_object *source)
+{
+    static const char *const kept[] = {
+        "contentType",  "contentEncoding", "contentLanguage", "contentDisposition",
+        "cacheControl", "customTime",      "metadata"};
+    json_object *target = lv_json_new_object();
+    for (size_t i = 0; i < LV_COUNT(kept); i++)
+        if (lv_json_get(source, kept[i]))
+            lv_json_set(target, kept[i], json_object_get(lv_json_get(source, kept[i])));
+    lv_json_set_str(target, "storageClass", wanted_class(job));
+    lv_buf_add(&job->body, lv_json_text(target));
+    json_object_put(target);
+    lv_http_add_header(&job->call.request, "content-type", LV_STR("application/json"));
+}
+
+static void build_rewrite(lv_job *job)
+{
+    rewrite *r = job->state;
+    lv_http_request *request = &job->call.request;
+    request->method = "POST";
+    address(job, &(lv_object){.path = job->object.path}, request);
+    lv_buf_printf(&request->url, "/rewriteTo/b/%s/o/", lv_gcs_of(job)->bucket.data);
+    lv_job_add_key(job, &request->url, job->object.path, "");
+    lv_http_add_query(request, "ifGenerationMatch", lv_json_get_str(r->source, "generation"));
+    lv_str key = lv_json_get_str(r->source, "kmsKeyName");
+    if (key.size)
+        lv_http_add_query(request, "destinationKmsKeyName",
+                          lv_str_first(key, lv_str_find(key, LV_STR("/cryptoKeyVersions/"))));
+    if (r->token.size)
+        lv_http_add_query(request, "rewriteToken", lv_buf_str(&r->token));
+    describe_target(job, r->source);
+    job->call.options.patience = REWRITE_PATIENCE;
+}
+
+static bool read_rewrite(lv_job *job)
+{
+    rewrite *r = job->state;
+    json_object *progress = lv_gcs_read_json(job);
+    if (!progress)
+        return false;
+    bool done = lv_json_get_bool(progress, "done", false);
+    lv_buf_set(&r->token, lv_json_get_str(progress, "rewriteToken"));
+    json_object_put(progress);
+    job->next = done ? NULL : &continue_rewrite;
+    return done || r->token.size ||
+           lv_job_refuse(job, LV_FAILED, "the rewrite is neither done nor resumable");
+}
+
+static const lv_step continue_rewrite = {"storage.objects.get, .create and .delete", build_rewrite,
+                                         .read = read_rewrite};
+
+static void build_bucket(lv_job *job)
+{
+    lv_buf_set(&job->call.request.url, lv_gcs_of(job)->bucket_url);
+    lv_http_add_query(&job->call.request, "fields", LV_STR("versioning,softDeletePolicy"));
+}
+
+static bool read_bucket(lv_job *job)
+{
+    json_object *bucket = lv_gcs_read_json(job);
+    int64_t seconds;
+    if (!lv_gcs_get_number(lv_json_get(bucket, "softDeletePolicy"), "retentionDurationSeconds", &seconds))
+        seconds = 0;
+    const int64_t day = LV_DAY / LV_SECOND;
+    *(lv_afterlife *)job->state =
+        (lv_afterlife){.known = bucket != NULL,
+                       .versioning = lv_json_get_bool(lv_json_get(bucket, "versioning"), "enabled", false),
+                       .soft_delete_days = (int)(seconds / day + (seconds % day > 0))};
+    json_object_put(bucket);
+    return true;
+}
+
+lv_afterlife lv_gcs_afterlife(lv_store *store)
+{
+    static const lv_step step = {"storage.buckets.get", build_bucket, .read = read_bucket};
+    return lv_remote_ask_afterlife(store, &step);
+}

@@ -1,0 +1,286 @@
+/* Changing an object's storage class by copying it onto itself, and restoring it from an archive class. */
+#include "core/base/location.h"
+#include "storage/s3/dialect.h"
+
+#include <inttypes.h>
+
+#define LARGEST_SINGLE_COPY INT64_C(5000000000)
+
+enum { SMALLEST_PART = 1 << 30, MOST_PARTS = 10000, COPY_PATIENCE = 10 };
+
+/* A copy would take these from the bucket's defaults rather than from its source. */
+static const char ALWAYS_RESTATED[] = "x-amz-server-side-encryption x-amz-website-redirect-location "
+                                      "x-amz-object-lock-";
+/* A multipart copy starts from nothing. */
+static const char RESTATED_FOR_PARTS[] = "x-amz-meta- content-type content-encoding content-language "
+                                         "content-disposition cache-control expires";
+
+typedef struct copy {
+    lv_buf source_headers;
+    int64_t size;
+    lv_buf tags, upload_id;
+    lv_buf parts; /* the <Part> elements so far */
+    int64_t parts_done;
+} copy;
+
+static const lv_step copy_whole, get_tags, begin_upload, copy_part, complete_upload, abort_upload;
+
+static void release_copy(void *state)
+{
+    copy *c = state;
+    lv_buf_release(&c->source_headers);
+    lv_buf_release(&c->tags);
+    lv_buf_release(&c->upload_id);
+    lv_buf_release(&c->parts);
+}
+
+static lv_str source_header(const lv_job *job, const char *name)
+{
+    return lv_http_find_header(lv_buf_str(&((copy *)job->state)->source_headers), name);
+}
+
+static lv_str class_or_standard(lv_str name)
+{
+    return name.size ? name : LV_STR("STANDARD");
+}
+
+static void build_head(lv_job *job)
+{
+    lv_s3_call_object(job, "HEAD");
+}
+
+static bool read_head(lv_job *job)
+{
+    copy *c = lv_job_state(job, sizeof *c, release_copy);
+    lv_object source;
+    if (!lv_step_read_head(job, &source))
+        return false;
+    c->size = source.size;
+    lv_buf_set(&c->source_headers, lv_buf_str(&job->call.reply.headers));
+    if (!lv_str_equal(class_or_standard(source_header(job, "x-amz-storage-class")),
+                      class_or_standard(job->request->tier.storage_class)))
+        job->next = c->size > LARGEST_SINGLE_COPY ? &get_tags : &copy_whole;
+    return true;
+}
+
+const lv_step lv_s3_set_class = {"s3:GetObject", build_head, .read = read_head};
+
+static bool starts_with_one_of(lv_str name, const char *prefixes)
+{
+    for (lv_str rest = lv_str_of(prefixes); rest.size;) {
+        lv_str prefix = lv_str_take_until(&rest, ' ');
+        if (lv_str_equal_nocase(lv_str_first(name, prefix.size), prefix))
+            return true;
+    }
+    return false;
+}
+
+static void restate(lv_job *job, const char *prefixes)
+{
+    lv_buf *name_text = &job->store->scratch;
+    lv_str headers = lv_buf_str(&((copy *)job->state)->source_headers);
+    for (lv_str name, value; lv_http_take_header(&headers, &name, &value);) {
+        lv_buf_set(name_text, name);
+        if (starts_with_one_of(name, prefixes))
+            lv_http_add_header(&job->call.request, lv_buf_cstr(name_text), value);
+    }
+}
+
+static void describe_target(lv_job *job)
+{
+    lv_http_add_header(&job->call.request, "x-amz-storage-class",
+                       class_or_standard(job->request->tier.storage_class));
+    restate(job, ALWAYS_RESTATED);
+}
+
+/* The ETag ties the copy to the contents whose size and encryption were read. */
+static void name_source(lv_job *job)
+{
+    lv_buf *source = &job->store->scratch;
+    source->size = 0;
+    lv_buf_printf(source, "/%s/", lv_s3_of(job)->bucket.data);
+    lv_job_add_key(job, source, job->object.path, "/");
+    lv_http_add_header(&job->call.request, "x-amz-copy-source", lv_buf_str(source));
+    lv_http_add_header(&job->call.request, "x-amz-copy-source-if-match", source_header(job, "etag"));
+    job->call.options.patience = COPY_PATIENCE;
+}
+
+static bool expect_document(lv_job *job, const char *root)
+{
+    lv_arena arena = {0};
+    bool ok = lv_s3_read_document(job, &arena, root) != NULL;
+    lv_arena_release(&arena);
+    return ok;
+}
+
+/* Appends the text of one element, which must be there, of the reply's document. */
+static bool read_element(lv_job *job, const char *root, const char *name, lv_buf *out)
+{
+    lv_arena arena = {0};
+    const lv_xml *document = lv_s3_read_document(job, &arena, root);
+    lv_str text = lv_xml_text(document, name);
+    lv_buf_add(out, text);
+    lv_arena_release(&arena);
+    return document && (text.size || lv_job_refuse(job, LV_FAILED, "the reply lacks its %s", name));
+}
+
+static void build_copy_whole(lv_job *job)
+{
+    lv_http_request *request = lv_s3_call_object(job, "PUT");
+    name_source(job);
+    describe_target(job);
+    lv_http_add_header(request, "x-amz-metadata-directive", LV_STR("COPY"));
+    lv_http_add_header(request, "x-amz-tagging-directive", LV_STR("COPY"));
+}
+
+static bool read_copy_whole(lv_job *job)
+{
+    return expect_document(job, "CopyObjectResult");
+}
+
+/* After a lost reply, the copy may already have been made, and have changed the source. */
+static bool look_again_after_retry(lv_job *job)
+{
+    if (job->retry.failures == 0 || lv_code_may_pass(job->refusal.code))
+        return false;
+    job->next = &lv_s3_set_class;
+    return true;
+}
+
+static const lv_step copy_whole = {"s3:GetObject, s3:PutObject and their Tagging forms", build_copy_whole,
+                                   .read = read_copy_whole, .tolerate = look_again_after_retry};
+
+static void build_get_tags(lv_job *job)
+{
+    lv_http_add_query(lv_s3_call_object(job, "GET"), "tagging", LV_STR(""));
+}
+
+static bool read_tags(lv_job *job)
+{
+    lv_arena arena = {0};
+    const lv_xml *document = lv_s3_read_document(job, &arena, "Tagging");
+    const lv_xml *set = lv_xml_find(document, "TagSet");
+    for (const lv_xml *tag = set ? set->first_child : NULL; tag; tag = tag->next)
+        lv_http_add_form_field(&((copy *)job->state)->tags, lv_xml_text(tag, "Key").data,
+                               lv_xml_text(tag, "Value"));
+    lv_arena_release(&arena);
+    job->next = &begin_upload;
+    return document != NULL;
+}
+
+static const lv_step get_tags = {"s3:GetObjectTagging", build_get_tags, .read = read_tags};
+
+static void build_begin_upload(lv_job *job)
+{
+    copy *c = job->state;
+    lv_http_request *request = lv_s3_call_object(job, "POST");
+    lv_http_add_query(request, "uploads", LV_STR(""));
+    describe_target(job);
+    restate(job, RESTATED_FOR_PARTS);
+    if (c->tags.size)
+        lv_http_add_header(request, "x-amz-tagging", lv_buf_str(&c->tags));
+}
+
+static bool read_begin_upload(lv_job *job)
+{
+    if (!read_element(job, "InitiateMultipartUploadResult", "UploadId", &((copy *)job->state)->upload_id))
+        return false;
+    job->next = &copy_part;
+    job->cleanup = &abort_upload;
+    return true;
+}
+
+static const lv_step begin_upload = {"s3:PutObject", build_begin_upload, .read = read_begin_upload};
+
+static lv_http_request *call_upload(lv_job *job, const char *method)
+{
+    lv_http_request *request = lv_s3_call_object(job, method);
+    lv_http_add_query(request, "uploadId", lv_buf_str(&((copy *)job->state)->upload_id));
+    return request;
+}
+
+static int64_t part_size(const copy *c)
+{
+    return LV_MAX(SMALLEST_PART, c->size / MOST_PARTS + 1);
+}
+
+static int64_t bytes_left(const copy *c)
+{
+    return c->size - c->parts_done * part_size(c);
+}
+
+static void build_copy_part(lv_job *job)
+{
+    copy *c = job->state;
+    lv_http_request *request = call_upload(job, "PUT");
+    lv_http_add_query(request, "partNumber", lv_str_of(lv_decimal_text(c->parts_done + 1).text));
+    name_source(job);
+    int64_t first = c->size - bytes_left(c);
+    lv_buf *range = &job->store->scratch;
+    range->size = 0;
+    lv_buf_printf(range, "bytes=%" PRId64 "-%" PRId64, first,
+                  first + LV_MIN(part_size(c), bytes_left(c)) - 1);
+    lv_http_add_header(request, "x-amz-copy-source-range", lv_buf_str(range));
+}
+
+static bool read_copy_part(lv_job *job)
+{
+    copy *c = job->state;
+    lv_buf etag = {0};
+    bool ok = read_element(job, "CopyPartResult", "ETag", &etag);
+    if (ok) {
+        lv_buf_printf(&c->parts, "<Part><PartNumber>%" PRId64 "</PartNumber>", ++c->parts_done);
+        lv_xml_add_element(&c->parts, "ETag", lv_buf_str(&etag));
+        lv_buf_add(&c->parts, LV_STR("</Part>"));
+        job->next = bytes_left(c) > 0 ? &copy_part : &complete_upload;
+    }
+    lv_buf_release(&etag);
+    return ok;
+}
+
+static const lv_step copy_part = {"s3:GetObject and s3:PutObject", build_copy_part, .read = read_copy_part};
+
+static void build_complete_upload(lv_job *job)
+{
+    lv_http_request *request = call_upload(job, "POST");
+    /* Parts can take minutes, in which the object may have been replaced or deleted. */
+    lv_http_add_header(request, "if-match", source_header(job, "etag"));
+    lv_buf_printf(&job->body, "<CompleteMultipartUpload xmlns=\"%s\">%s</CompleteMultipartUpload>",
+                  LV_S3_NAMESPACE, lv_buf_cstr(&((copy *)job->state)->parts));
+    job->call.options.patience = COPY_PATIENCE;
+}
+
+static bool read_complete_upload(lv_job *job)
+{
+    return expect_document(job, "CompleteMultipartUploadResult");
+}
+
+static const lv_step complete_upload = {"s3:PutObject", build_complete_upload, .read = read_complete_upload};
+
+static void build_abort_upload(lv_job *job)
+{
+    call_upload(job, "DELETE");
+}
+
+static const lv_step abort_upload = {"s3:AbortMultipartUpload", .build = build_abort_upload};
+
+static void build_thaw(lv_job *job)
+{
+    const lv_tier_options *tier = &job->request->tier;
+    lv_http_add_query(lv_s3_call_object(job, "POST"), "restore", LV_STR(""));
+    lv_buf_printf(&job->body,
+                  "<RestoreRequest xmlns=\"%s\"><Days>%d</Days><GlacierJobParameters><Tier>%s</Tier>"
+                  "</GlacierJobParameters></RestoreRequest>",
+                  LV_S3_NAMESPACE, LV_MAX(tier->thaw_days, 1), tier->bulk ? "Bulk" : "Standard");
+    lv_http_add_header(&job->call.request, "content-type", LV_STR("application/xml"));
+    lv_s3_add_body_checksum(job);
+}
+
+/* The last two say that the object is in a class that can be read as it is. */
+static bool tolerate_thaw(lv_job *job)
+{
+    return lv_refusal_is(&job->refusal,
+                         "RestoreAlreadyInProgress InvalidObjectState ObjectAlreadyInActiveTierError");
+}
+
+const lv_step lv_s3_thaw = {"s3:RestoreObject", build_thaw, .tolerate = tolerate_thaw};
