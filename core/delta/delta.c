@@ -14,6 +14,24 @@ void lv_delta_vacuum_destroy(lv_delta_vacuum **vacuum)
     *vacuum = NULL;
 }
 
+static void notice(lv_table *base, int root, const lv_object *object, bool deletable)
+{
+    (void)root, (void)object;
+    lv_delta_of(base)->vacuum->has_garbage |= deletable;
+}
+
+static bool check(lv_table *base, lv_error *err)
+{
+    const lv_delta_vacuum *vacuum = lv_delta_of(base)->vacuum;
+    lv_delta_describe_history(base);
+    if (vacuum->doubt.code == LV_OK)
+        return true;
+    *err = vacuum->doubt;
+    if (!vacuum->has_garbage)
+        lv_warn(base->host, "%s", err->message);
+    return !vacuum->has_garbage;
+}
+
 static void destroy(lv_table *base)
 {
     lv_delta_table *table = lv_delta_of(base);
@@ -31,7 +49,8 @@ static const lv_table_ops ops = {
     .mark_again = lv_delta_mark_again,
     .judge_name = lv_delta_judge_name,
     .note_absent = lv_delta_note_absent,
-    .check = lv_delta_describe_history,
+    .notice = notice,
+    .check = check,
     .begin_sweep = lv_delta_begin_sweep,
     .fence = lv_delta_fence,
     .end_sweep = lv_delta_end_sweep,

@@ -273,12 +273,12 @@ bool lv_delta_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, l
 
     marking self = {
         .table = table, .marker = marker, .current = no_times, .shortest_retention_ms = INT64_MAX};
-    bool ok = lv_delta_replay(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
-                              &vacuum->marked, err) &&
-              lv_delta_check_protocol(vacuum->marked.protocol, true, err) &&
-              lv_delta_fix_cutoff(table, err) && check_lite_is_possible(table, err) &&
-              read_back_to_cutoff(&self, err) && mark_kept_versions(&self, err) &&
-              lv_delta_choose_witness(table, &vacuum->arena, err);
+    bool ok =
+        lv_delta_replay_in_doubt(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
+                                 &vacuum->marked, &vacuum->doubt, err) &&
+        lv_delta_check_protocol(vacuum->marked.protocol, true, err) && lv_delta_fix_cutoff(table, err) &&
+        check_lite_is_possible(table, err) && read_back_to_cutoff(&self, err) &&
+        mark_kept_versions(&self, err) && lv_delta_choose_witness(table, &vacuum->arena, err);
     if (ok) {
         summarise_commits(&self);
         fill_state(table);
@@ -292,8 +292,8 @@ bool lv_delta_mark_again(lv_table *base, lv_marker *marker, lv_error *err)
     lv_delta_table *table = lv_delta_of(base);
     marking self = {.table = table, .marker = marker};
     bool ok =
-        lv_delta_replay(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false}, NULL,
-                        err) &&
+        lv_delta_replay_in_doubt(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
+                                 NULL, &table->vacuum->doubt, err) &&
         read_earlier_commits(&self, first_unread_commit(table), table->vacuum->oldest_commit_read, err) &&
         mark_kept_versions(&self, err);
     free(self.commits.items);

@@ -112,7 +112,7 @@ static const lv_delta_log_file *find_checksum(const replay *self)
 
 /* The only thing that shows a commit cut at the end of a line. The file is optional, so one that cannot be
  * read says nothing. */
-static bool compare_with_checksum(const replay *self, lv_error *err)
+static void compare_with_checksum(const replay *self, lv_error *err)
 {
     enum { LARGEST_CHECKSUM = 16 << 20 };
     const lv_delta_log_file *file = find_checksum(self);
@@ -128,14 +128,14 @@ static bool compare_with_checksum(const replay *self, lv_error *err)
     json_object_put(checksum);
     lv_buf_release(&text);
     if (!readable || (files == self->live_files && (uint64_t)bytes == self->live_bytes))
-        return true;
+        return;
     lv_error_set(err, LV_REFUSED,
                  "%.*s/%.*s records %s of %" PRId64 " bytes, but the log adds up to %s of %" PRIu64,
                  LV_STR_ARG(store->url), LV_STR_ARG(file->path), lv_text_amount(files, "file").text, bytes,
                  lv_text_amount(self->live_files, "file").text, self->live_bytes);
-    return lv_error_advise(
-        err, "A commit or checkpoint may be damaged: restore it. If the checksum file is what is "
-             "wrong, remove that file.");
+    lv_error_set_advice(err,
+                        "A commit or checkpoint may be damaged: restore it. If the checksum file is what is "
+                        "wrong, remove that file.");
 }
 
 static bool check(const replay *self, lv_error *err)
@@ -145,12 +145,11 @@ static bool check(const replay *self, lv_error *err)
         return lv_fail(err, LV_REFUSED, "%.*s/" LV_DELTA_LOG " has no %s action up to version %" PRId64,
                        LV_STR_ARG(self->table->root.store->url), snapshot->protocol ? "metaData" : "protocol",
                        snapshot->version);
-    return lv_delta_check_protocol(snapshot->protocol, false, err) &&
-           (!self->visitor || compare_with_checksum(self, err));
+    return lv_delta_check_protocol(snapshot->protocol, false, err);
 }
 
-bool lv_delta_replay(lv_delta_table *table, int64_t version, const lv_delta_visitor *visitor,
-                     lv_delta_snapshot *snapshot, lv_error *err)
+bool lv_delta_replay_in_doubt(lv_delta_table *table, int64_t version, const lv_delta_visitor *visitor,
+                              lv_delta_snapshot *snapshot, lv_error *doubt, lv_error *err)
 {
     replay self = {.table = table, .visitor = visitor, .seed = lv_random_u64(table->base.host)};
     self.snapshot.version = version;
@@ -160,12 +159,25 @@ bool lv_delta_replay(lv_delta_table *table, int64_t version, const lv_delta_visi
     if (!ok && self.snapshot.protocol && !lv_delta_check_protocol(self.snapshot.protocol, false, &unknown))
         *err = unknown;
     ok = ok && check(&self, err);
+    if (ok && visitor)
+        compare_with_checksum(&self, doubt);
     if (ok && snapshot)
         lv_delta_snapshot_copy(snapshot, &self.snapshot);
     lv_delta_snapshot_release(&self.snapshot);
     lv_fingerprint_set_release(&self.decided);
     free(self.removed_here.items);
     return ok;
+}
+
+bool lv_delta_replay(lv_delta_table *table, int64_t version, const lv_delta_visitor *visitor,
+                     lv_delta_snapshot *snapshot, lv_error *err)
+{
+    lv_error doubt = {0};
+    if (!lv_delta_replay_in_doubt(table, version, visitor, snapshot, &doubt, err))
+        return false;
+    if (doubt.code != LV_OK)
+        *err = doubt;
+    return doubt.code == LV_OK;
 }
 
 bool lv_delta_load(lv_delta_table *table, lv_error *err)

@@ -41,9 +41,8 @@ void lv_delta_note_absent(lv_table *base, const lv_reference *reference)
         vacuum->oldest_readable = LV_MAX(vacuum->oldest_readable, reference->version);
 }
 
-bool lv_delta_describe_history(lv_table *base, lv_error *err)
+void lv_delta_describe_history(lv_table *base)
 {
-    (void)err;
     lv_delta_vacuum *vacuum = lv_delta_of(base)->vacuum;
     int64_t oldest = vacuum->oldest_readable, latest = vacuum->marked.version;
     lv_buf note = {0};
@@ -61,5 +60,4 @@ bool lv_delta_describe_history(lv_table *base, lv_error *err)
     if (!base->state.details)
         base->state.details = lv_json_new_object();
     lv_json_set_int(base->state.details, "oldest_readable_version", oldest > latest ? LV_UNSET : oldest);
-    return true;
 }

@@ -22,6 +22,9 @@ typedef struct lv_delta_vacuum {
     int64_t expired_through, recorded_through;
     bool has_kept_versions, has_iceberg_metadata;
 
+    lv_error doubt; /* the log disagrees with its checksum file, so nothing may be deleted */
+    bool has_garbage;
+
     lv_delta_snapshot fenced;
     int64_t fences;
     bool started; /* VACUUM START is committed */
@@ -31,7 +34,7 @@ typedef struct lv_delta_vacuum {
 bool lv_delta_mark(lv_table *table, const lv_policy *policy, lv_marker *marker, lv_error *err);
 bool lv_delta_mark_again(lv_table *table, lv_marker *marker, lv_error *err);
 void lv_delta_note_absent(lv_table *table, const lv_reference *reference);
-bool lv_delta_describe_history(lv_table *table, lv_error *err);
+void lv_delta_describe_history(lv_table *table);
 lv_name_rule lv_delta_judge_name(const lv_table *table, int root, const lv_object *object);
 bool lv_delta_begin_sweep(lv_table *table, const lv_sweep_totals *totals, lv_error *err);
 bool lv_delta_fence(lv_table *table, lv_marker *marker, lv_error *err);

@@ -1,0 +1,69 @@
+"""Commits that land while a vacuum is deleting."""
+
+import shutil
+
+import pytest
+from support.cli import finish, start, wait_until
+from support.delta import HandTable, add, metadata, protocol
+
+COUNT = 60
+
+
+class SlowRun:
+    """Deletes ten files a second, and has begun. `late` are the files that it will come to last."""
+
+    def __init__(self, tmp_path, *arguments):
+        self.table = HandTable(tmp_path / "t")
+        self.table.file(*(f"f{i}" for i in range(COUNT)))
+        listed = tmp_path / "list"
+        self.process = start(
+            "vacuum", self.table, "--max-delete-rate", 10, "--list", listed, "--json", *arguments
+        )
+        wait_until(lambda: len(self.table.files()) < COUNT)
+        planned = listed.read_text().splitlines()
+        self.gone, self.late = planned[0], planned[-2:]
+
+
+def test_a_commit_that_adds_a_condemned_file_again_spares_it(tmp_path):
+    run = SlowRun(tmp_path)
+    run.table.commit(add(run.late[0]), add(f"/another/spelling/{run.late[1]}"), operation="RESTORE")
+    report = finish(run.process).json
+    assert run.table.files() == set(run.late)
+    assert (report["files_deleted"], report["files_spared"]) == (COUNT - 2, 2)
+    operations = [info["operation"] for info in run.table.commit_infos()]
+    assert operations == ["WRITE", "VACUUM START", "RESTORE", "VACUUM END"]
+
+
+def test_a_commit_that_needs_a_file_already_deleted_fails_the_run_and_names_it(tmp_path):
+    run = SlowRun(tmp_path)
+    run.table.commit(add(run.gone), operation="RESTORE")
+    assert (
+        f"a new commit needs {run.table}/{run.gone}, which was deleted"
+        in finish(run.process, status=1).stderr
+    )
+    assert run.table.commit_infos()[-1]["operationParameters"]["status"] == "FAILED"
+
+
+@pytest.mark.parametrize(
+    ("action", "said"),
+    [
+        (metadata({"delta.deletedFileRetentionDuration": "interval 90 days"}), "retention changed"),
+        (metadata(table_id="another"), "id changed"),
+        (protocol("fromTheFuture"), "protocol changed"),
+        (None, "gap"),
+    ],
+)
+def test_a_change_that_voids_the_plan_stops_the_run(tmp_path, action, said):
+    run = SlowRun(tmp_path, "--no-record")
+    run.table.version += action is None
+    run.table.commit(*([action] if action else []))
+    assert said in finish(run.process, status=1).json["reason"]
+    assert set(run.late) <= run.table.files()
+
+
+def test_a_table_made_anew_stops_the_run_and_gets_no_commit(tmp_path):
+    run = SlowRun(tmp_path)
+    shutil.rmtree(run.table.log)
+    new = HandTable(run.table.root, *map(add, run.late), table_id="another")
+    assert "may have been replaced" in finish(run.process, status=1).json["reason"]
+    assert set(run.late) <= new.files() and len(new.commit_infos()) == 1
