@@ -108,6 +108,7 @@ typedef struct lv_sweep_totals {
     int64_t directories_listed;
     bool completed;  /* every planned file is gone or was spared */
     bool exhaustive; /* and no removed file was left out of the plan, by a prefix or an inventory */
+    const struct lv_spool *deletes; /* the plan's entries; see core/plan/spool.h */
 } lv_sweep_totals;
 
 typedef struct lv_table lv_table;

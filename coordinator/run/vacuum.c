@@ -64,6 +64,7 @@ static lv_sweep_totals totals_of(const lv_run *run, bool completed)
                              .bytes_to_delete = planned.bytes,
                              .files_deleted = run->swept.confirmed.files,
                              .directories_listed = run->plan.directories_listed,
+                             .deletes = &run->plan.deletes,
                              .completed = completed,
                              .exhaustive = !request->planned && !request->inventory &&
                                            request->planner.prefix_count == 0};

@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <zlib.h>
 
+#define HINT_CHECKSUM LV_ICEBERG_FOLDER ".version-hint.text.crc"
+
 enum { FIND_ATTEMPTS = 3 };
 
 static const char *const suffixes[] = {".metadata.json", ".gz.metadata.json", ".metadata.json.gz"};
@@ -189,26 +191,24 @@ lv_str lv_iceberg_folder_catalog_file(const lv_iceberg_folder *folder, const lv_
     return (lv_str){0};
 }
 
-/* Hadoop's local file system keeps a checksum beside each file, and would find a new hint corrupt. */
-static bool renew_checksum(lv_store *store, lv_str hint, lv_error *err)
+static bool write_checksum(lv_store *store, lv_str hint, lv_error *err)
 {
-    const lv_str path = LV_STR(LV_ICEBERG_FOLDER ".version-hint.text.crc");
-    lv_object found;
-    if (!store->traits.synchronous || !lv_store_stat(store, path, &found, err))
-        return true;
     char contents[12] = {'c', 'r', 'c', 0, 0, 0, 2, 0}; /* then one CRC-32 for every 512 bytes */
     uLong sum = crc32_z(0, (const Bytef *)hint.data, hint.size);
     for (size_t i = sizeof contents; i-- > 8; sum >>= 8)
         contents[i] = (char)sum;
-    return lv_store_write(store, path, (lv_str){contents, sizeof contents}, err);
+    return lv_store_write(store, LV_STR(HINT_CHECKSUM), (lv_str){contents, sizeof contents}, err);
 }
 
+/* Hadoop's local file system keeps a checksum beside the hint, which follows it if it is there. */
 static bool write_hint(lv_store *store, int64_t version, lv_error *err)
 {
+    lv_object found;
+    bool has_checksum = store->traits.synchronous && lv_store_stat(store, LV_STR(HINT_CHECKSUM), &found, err);
     lv_buf text = {0};
     lv_buf_printf(&text, "%" PRId64, version);
     bool ok = lv_store_write(store, LV_STR(LV_ICEBERG_HINT), lv_buf_str(&text), err) &&
-              renew_checksum(store, lv_buf_str(&text), err);
+              (!has_checksum || write_checksum(store, lv_buf_str(&text), err));
     lv_buf_release(&text);
     return ok;
 }

@@ -13,6 +13,7 @@ void lv_iceberg_vacuum_destroy(lv_iceberg_vacuum **vacuum)
     lv_iceberg_expiry_release(&(*vacuum)->expiry);
     lv_iceberg_metadata_release(&(*vacuum)->fenced);
     lv_fingerprint_set_release(&(*vacuum)->walked.set);
+    lv_iceberg_journal_release(&(*vacuum)->journal);
     lv_fingerprint_set_release(&(*vacuum)->lookalikes);
     for (size_t i = 0; i < LV_ICEBERG_MAX_ROOTS; i++)
         free((*vacuum)->strays[i].items);
@@ -219,7 +220,7 @@ bool lv_iceberg_mark(lv_table *base, const lv_policy *policy, lv_marker *marker,
     if (!lv_iceberg_report(table, &vacuum->expiry, &vacuum->walked, marker, err) || !take_witness(table, err))
         return lv_iceberg_explain_missing(table, vacuum->expiry.metadata, err);
     warn(table, policy);
-    return true;
+    return !policy->expire || lv_iceberg_journal_recover(&vacuum->journal, base, marker, err);
 }
 
 bool lv_iceberg_mark_again(lv_table *base, lv_marker *marker, lv_error *err)

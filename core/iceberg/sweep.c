@@ -17,13 +17,16 @@ static bool propose_expiry(void *context, lv_iceberg_metadata *head, lv_iceberg_
 
 bool lv_iceberg_begin_sweep(lv_table *base, const lv_sweep_totals *totals, lv_error *err)
 {
-    (void)totals;
     lv_iceberg_table *table = (lv_iceberg_table *)base;
     lv_iceberg_vacuum *vacuum = table->vacuum;
     if (vacuum->expiry.snapshots_expiring + vacuum->expiry.refs_expiring == 0)
         return lv_iceberg_check_writable(table, err);
-    if (!lv_iceberg_commit(table, propose_expiry, vacuum, err))
+    lv_iceberg_journal_write(&vacuum->journal, base, totals->deletes);
+    if (!lv_iceberg_commit(table, propose_expiry, vacuum, err)) {
+        if (err->code != LV_UNKNOWN_OUTCOME)
+            lv_iceberg_journal_erase(&vacuum->journal, base, false);
         return lv_error_wrap(err, "expiring snapshots");
+    }
     lv_json_set_int(vacuum->details, "snapshots_expired", (int64_t)vacuum->expiry.snapshots_expiring);
     return true;
 }
@@ -74,6 +77,8 @@ bool lv_iceberg_fence(lv_table *base, lv_marker *marker, lv_error *err)
 
 bool lv_iceberg_end_sweep(lv_table *base, const lv_sweep_totals *totals, lv_error *err)
 {
-    (void)base, (void)totals, (void)err;
+    (void)err;
+    if (totals->completed)
+        lv_iceberg_journal_erase(&((lv_iceberg_table *)base)->vacuum->journal, base, totals->exhaustive);
     return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/iceberg/expiry.h"
+#include "core/iceberg/journal.h"
 #include "core/iceberg/walk.h"
 
 typedef struct lv_iceberg_vacuum {
@@ -9,6 +10,7 @@ typedef struct lv_iceberg_vacuum {
     lv_iceberg_expiry expiry;    /* holds the metadata that was marked */
     lv_iceberg_metadata *fenced; /* held: all that it needs has been reported */
     lv_iceberg_walked walked;
+    lv_iceberg_journal journal;
     lv_str witness;           /* a needed file under the first root */
     int64_t outside_expiring; /* mentions, by expiring snapshots, of files under no root */
 

@@ -1,6 +1,7 @@
 /* Commits and fences under faults. Snapshots here list no manifests; tests/e2e covers real ones. */
 #include "core/iceberg/access.h"
 #include "core/iceberg/iceberg.h"
+#include "core/plan/spool.h"
 #include "core/sql/sql.h"
 #include "support/memory_store.h"
 #include "support/unit.h"
@@ -81,7 +82,7 @@ static int close_table(void **state)
 
 static bool begin(fixture *f)
 {
-    return f->table->ops->begin_sweep(f->table, &(lv_sweep_totals){0}, &f->err);
+    return f->table->ops->begin_sweep(f->table, &(lv_sweep_totals){.deletes = &(lv_spool){0}}, &f->err);
 }
 
 static bool fence(fixture *f)

@@ -90,7 +90,7 @@ def list_row(location, length, statuses):
 
 
 class Table:
-    """Each change is committed at once. Snapshots are 100 days old unless told otherwise, and all files are."""
+    """Each change is committed at once. Files are 100 days old, and so by default are snapshots."""
 
     def __init__(self, root, location=None, properties=None, **avro_options):
         self.root, self.location, self.avro_options = Path(root), location or str(root), avro_options
@@ -160,7 +160,7 @@ class Table:
     def commit(
         self, add=(), delete=(), recorded=(), branch="main", staged=False, days_old=None, summary=None
     ):
-        """Adds data/NAME for each name in `add`, and the locations in `recorded` as they are. Returns the id."""
+        """Adds data/NAME for each name in `add`, and the locations in `recorded`. Returns the id."""
         parent = self.metadata["refs"].get(branch, {}).get("snapshot-id")
         gone = {f"{self.location}/data/{name}" for name in delete}
         manifests = [
