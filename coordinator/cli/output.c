@@ -81,6 +81,11 @@ void lv_print_json(json_object *value)
     write_json(stdout, value);
 }
 
+bool lv_output_is_read(void)
+{
+    return !stdout_error;
+}
+
 bool lv_output_finish(lv_error *err)
 {
     /* A reader that has had enough, as head does, is no failure. */

@@ -13,6 +13,8 @@ LV_PRINTF(2, 3) void lv_add_line(lv_buf *lines, const char *format, ...);
 /* Writes them as they are, and empties the buffer. */
 void lv_print_lines(lv_buf *lines);
 
+/* False once results cannot be written, as after `head` has had enough. */
+bool lv_output_is_read(void);
 /* False, with an error, if any result could not be written. */
 LV_MUST_USE bool lv_output_finish(lv_error *err);
 

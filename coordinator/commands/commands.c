@@ -8,6 +8,15 @@ const lv_command *const lv_commands[] = {
     &lv_command_expire_snapshots,
     &lv_command_remove_orphans,
 
+    &lv_command_history,
+    &lv_command_describe,
+    &lv_command_files,
+    &lv_command_restore,
+    &lv_command_properties,
+    &lv_command_checkpoint,
+    &lv_command_clean_log,
+    &lv_command_sql,
+
     &lv_command_keygen,
     NULL,
 };

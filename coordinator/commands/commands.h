@@ -4,7 +4,15 @@
 #include "coordinator/cli/command.h"
 
 extern const lv_command lv_command_apply;
+extern const lv_command lv_command_checkpoint;
+extern const lv_command lv_command_clean_log;
+extern const lv_command lv_command_describe;
 extern const lv_command lv_command_expire_snapshots;
+extern const lv_command lv_command_files;
+extern const lv_command lv_command_history;
 extern const lv_command lv_command_keygen;
+extern const lv_command lv_command_properties;
 extern const lv_command lv_command_remove_orphans;
+extern const lv_command lv_command_restore;
+extern const lv_command lv_command_sql;
 extern const lv_command lv_command_vacuum;

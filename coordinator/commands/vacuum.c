@@ -11,6 +11,9 @@ static const lv_option options[] = {
      .value = "full|lite",
      .help = "full lists the table; lite reads only the metadata, and so finds no orphans (default: full)",
      .from_environment = true},
+    {.name = "inventory",
+     .value = "FILE|URL",
+     .help = "take the candidates from this CSV or Parquet file, or S3 or Azure report, and list nothing"},
     {0},
 };
 
@@ -21,6 +24,8 @@ static bool run(lv_args *args, lv_error *err)
     lv_run_request request;
     bool ok = lv_run_request_read(args, &request, err) && lv_args_choice(args, "mode", modes, &mode, err);
     request.policy.orphans = mode == 0;
+    ok = ok && (mode == 0 || !request.inventory ||
+                lv_fail(err, LV_USAGE, "--mode lite and --inventory cannot be used together"));
     ok = ok && lv_vacuum_tables(args, &request, err);
     lv_run_request_release(&request);
     return ok;

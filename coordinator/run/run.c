@@ -4,6 +4,7 @@
 #include "coordinator/pool/table_jobs.h"
 #include "coordinator/run/stored_plan.h"
 #include "coordinator/tables/open.h"
+#include "core/inventory/inventory.h"
 #include "storage/system.h"
 
 /* Only planning is cut short by a stop: the last fence and the closing commit must go through. */
@@ -90,6 +91,22 @@ static bool list_roots(lv_run *run, lv_planner *planner, lv_error *err)
     return true;
 }
 
+static void offer(void *planner, int root, const lv_object *object)
+{
+    lv_planner_offer(planner, root, object);
+}
+
+static bool offer_inventory(lv_run *run, lv_planner *planner, lv_error *err)
+{
+    const lv_context *context = run->turn->context;
+    char *real = realpath(run->request->inventory, NULL); /* a store follows no symlink */
+    lv_inventory inventory = {lv_str_of(real ? real : run->request->inventory), context->maps.items,
+                              context->maps.count, offer, planner};
+    bool ok = lv_inventory_read(run->table, &inventory, err);
+    free(real);
+    return ok;
+}
+
 static bool find_candidates(lv_run *run, lv_planner *planner, lv_error *err)
 {
     const lv_run_request *request = run->request;
@@ -99,6 +116,8 @@ static bool find_candidates(lv_run *run, lv_planner *planner, lv_error *err)
                lv_planner_offer_plan(planner, request->planned, is_stale, err) &&
                (!is_stale || list_roots(run, planner, err));
     }
+    if (request->inventory)
+        return offer_inventory(run, planner, err);
     return run->policy.orphans ? list_roots(run, planner, err) : lv_planner_offer_released(planner, err);
 }
 

@@ -165,3 +165,10 @@ bool lv_fleet_run(lv_fleet *fleet, const lv_args *args, lv_error *err)
             return lv_fail(err, gravest_first[i], "%s", "");
     return true;
 }
+
+bool lv_fleet_gather_and_run(lv_fleet *fleet, const lv_args *args, lv_error *err)
+{
+    bool ok = lv_fleet_gather(fleet, args, err) && lv_fleet_run(fleet, args, err);
+    lv_table_names_release(&fleet->names);
+    return ok;
+}

@@ -40,3 +40,5 @@ typedef struct lv_fleet {
 LV_MUST_USE bool lv_fleet_gather(lv_fleet *fleet, const lv_args *args, lv_error *err);
 /* Prints each table's JSON or summary row, and its error. Fails with the gravest outcome, and no message. */
 LV_MUST_USE bool lv_fleet_run(lv_fleet *fleet, const lv_args *args, lv_error *err);
+/* Both, and the release. */
+LV_MUST_USE bool lv_fleet_gather_and_run(lv_fleet *fleet, const lv_args *args, lv_error *err);

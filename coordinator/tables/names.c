@@ -1,14 +1,11 @@
 #include "coordinator/tables/names.h"
 
+#include "coordinator/cli/input.h"
 #include "coordinator/tables/iceberg.h"
 #include "core/base/fingerprint.h"
 #include "core/base/text.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdio.h>
-
-enum { LARGEST_LIST = 256 << 20 };
 
 void lv_table_names_release(lv_table_names *names)
 {
@@ -16,21 +13,6 @@ void lv_table_names_release(lv_table_names *names)
         free(names->items[--names->count]);
     free((void *)names->items);
     *names = (lv_table_names){0};
-}
-
-/* PowerShell and Notepad save UTF-16, with a byte order mark. */
-static void add_from_utf16(lv_buf *out, lv_str text, bool big_endian)
-{
-    const uint8_t *bytes = (const uint8_t *)text.data;
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < text.size; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        if (unit >> 10 == 0xd800 >> 10)
-            high = unit;
-        else
-            lv_utf8_add(out, unit >> 10 == 0xdc00 >> 10 ? 0x10000 + ((high & 0x3ff) << 10) + (unit & 0x3ff)
-                                                        : unit);
-    }
 }
 
 static lv_str name_in(lv_str line)
@@ -55,11 +37,7 @@ static lv_str name_in(lv_str line)
 bool lv_table_names_parse(lv_str text, lv_table_names *names, lv_error *err)
 {
     lv_buf converted = {0};
-    bool big_endian = lv_str_take_prefix(&text, LV_STR("\xfe\xff"));
-    if (big_endian || lv_str_take_prefix(&text, LV_STR("\xff\xfe"))) {
-        add_from_utf16(&converted, text, big_endian);
-        text = lv_buf_str(&converted);
-    }
+    text = lv_utf8_of_text(text, &converted);
     bool ok = lv_str_find_byte(text, '\0') == LV_NOWHERE ||
               lv_fail(err, LV_USAGE, "it is not text: save it as UTF-8, one table a line");
     while (ok && text.size) {
@@ -77,20 +55,10 @@ bool lv_table_names_parse(lv_str text, lv_table_names *names, lv_error *err)
 
 static bool read_list(const char *path, lv_table_names *names, lv_error *err)
 {
-    enum { STEP = 64 << 10 };
-    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     lv_buf text = {0};
-    while (file && !feof(file) && !ferror(file) && text.size <= LARGEST_LIST) {
-        char *end = lv_buf_reserve(&text, STEP);
-        text.size += fread(end, 1, STEP, file);
-    }
-    bool ok = (file && feof(file)) ||
-              lv_fail(err, LV_USAGE, "%s", text.size > LARGEST_LIST ? "it is over 256 MiB" : strerror(errno));
-    if (file && file != stdin)
-        fclose(file);
     size_t before = names->count;
-    ok = ok && lv_table_names_parse(lv_buf_str(&text), names, err) &&
-         (names->count > before || lv_fail(err, LV_USAGE, "it names no table"));
+    bool ok = lv_read_input(path, &text, err) && lv_table_names_parse(lv_buf_str(&text), names, err) &&
+              (names->count > before || lv_fail(err, LV_USAGE, "it names no table"));
     lv_buf_release(&text);
     return ok || lv_error_wrap(err, "--tables-from %s", path);
 }

@@ -99,6 +99,18 @@ lv_table *lv_open_table(lv_context *context, const char *name, lv_error *err)
                                                    : open_by_path(context, lv_str_of(name), err);
 }
 
+lv_table *lv_open_delta_table(lv_context *context, const char *name, lv_error *err)
+{
+    lv_table *table = lv_open_table(context, name, err);
+    if (table && !lv_delta_of(table)) {
+        lv_error_set(err, LV_USAGE, "%s is for Delta tables, and %.*s is an Iceberg table",
+                     context->args->command->name, LV_STR_ARG(table->roots[0].store->url));
+        lv_error_set_advice(err, "`lakevac expire-snapshots` prunes an Iceberg table's history.");
+        lv_table_destroy(&table);
+    }
+    return table;
+}
+
 json_object *lv_table_locator(const lv_context *context, const char *name, const lv_table *table)
 {
     json_object *locator = lv_json_new_object(), *options = lv_json_new_object(), *maps = lv_json_new_array();

@@ -11,6 +11,8 @@ extern const lv_option lv_commit_options[];
 
 /* A place that holds no table is refused. */
 lv_table *lv_open_table(lv_context *context, const char *name, lv_error *err);
+/* For commands that only Delta has. */
+lv_table *lv_open_delta_table(lv_context *context, const char *name, lv_error *err);
 
 /* What opens the same table again from any directory: {"table": ..., "options": {name: [value...]}}, with no
  * secret in it. */

@@ -134,3 +134,33 @@ void lv_text_add_shell_word(lv_buf *out, lv_str s)
         lv_buf_add(out, s.data[i] == '\'' ? LV_STR("'\\''") : (lv_str){s.data + i, 1});
     lv_buf_add_byte(out, '\'');
 }
+
+static uint32_t utf16_unit(lv_str s, size_t at, bool big_endian)
+{
+    return (uint32_t)(uint8_t)s.data[at + !big_endian] << 8 | (uint8_t)s.data[at + big_endian];
+}
+
+lv_str lv_utf8_add_utf16(lv_buf *out, lv_str utf16, bool big_endian)
+{
+    while (utf16.size >= 2) {
+        uint32_t code = utf16_unit(utf16, 0, big_endian),
+                 low = utf16.size >= 4 ? utf16_unit(utf16, 2, big_endian) : 0;
+        bool is_pair = code >> 10 == 0xd800 >> 10 && low >> 10 == 0xdc00 >> 10;
+        if (!is_pair && code >= 0xd800 && code < 0xe000)
+            break;
+        lv_utf8_add(out, is_pair ? 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff)) : code);
+        utf16 = lv_str_from(utf16, is_pair ? 4 : 2);
+    }
+    return utf16;
+}
+
+lv_str lv_utf8_of_text(lv_str text, lv_buf *scratch)
+{
+    bool big_endian = lv_str_take_prefix(&text, LV_STR("\xfe\xff"));
+    if (!big_endian && !lv_str_take_prefix(&text, LV_STR("\xff\xfe")))
+        return text;
+    scratch->size = 0;
+    if (lv_utf8_add_utf16(scratch, text, big_endian).size > 0)
+        lv_buf_add_byte(scratch, '\0');
+    return lv_buf_str(scratch);
+}

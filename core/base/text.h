@@ -20,6 +20,11 @@ lv_text lv_text_uuid(const uint8_t bytes[16]);
 size_t lv_utf8_sequence(lv_str s);
 bool lv_utf8_is_valid(lv_str s);
 void lv_utf8_add(lv_buf *out, uint32_t code_point);
+/* Appends UTF-16 as UTF-8, up to the first character that is damaged or incomplete, and returns the rest. */
+lv_str lv_utf8_add_utf16(lv_buf *out, lv_str utf16, bool big_endian);
+/* PowerShell and Notepad save UTF-16, with a byte order mark. Gives such a text as UTF-8, held in `scratch`
+ * and with a NUL in place of any damage, and any other text as it is. */
+lv_str lv_utf8_of_text(lv_str text, lv_buf *scratch);
 
 /* Writes control characters and bytes that are not UTF-8 as \xNN, so that `s` stays on its line and
  * cannot drive a terminal. */

@@ -16,7 +16,7 @@
 void lv_delta_cleanup_release(lv_delta_cleanup *cleanup)
 {
     for (size_t i = 0; i < LV_DELTA_STAGE_COUNT; i++)
-        lv_buf_release(&cleanup->stages[i]);
+        lv_spool_release(&cleanup->stages[i]);
     lv_delta_snapshot_release(&cleanup->planned);
     lv_arena_release(&cleanup->arena);
 }
@@ -94,16 +94,49 @@ static lv_str owner_name(const lv_object *object)
                                                                                                  : name;
 }
 
-static void judge_log_file(void *context, const lv_object *object)
+static void condemn(lv_delta_cleanup *cleanup, int stage, const lv_object *object)
 {
-    lv_delta_cleanup *cleanup = context;
-    lv_delta_log_file file;
-    if (object->kind != LV_OBJECT_FILE || !lv_delta_parse_name(owner_name(object), &file) ||
-        file.version >= cleanup->boundary + (file.kind == LV_DELTA_COMPACTION))
-        return;
-    bool is_checkpoint = file.kind >= LV_DELTA_CLASSIC_CHECKPOINT;
-    lv_object_pack(&cleanup->stages[is_checkpoint ? LV_DELTA_STAGE_CHECKPOINTS : LV_DELTA_STAGE_COMMITS],
-                   object);
+    lv_spool_add(&cleanup->stages[stage], &(lv_entry){.verdict = LV_DELETE_EXPIRED, .object = *object});
+}
+
+static int by_owner_name(const void *a, const void *b)
+{
+    return lv_str_compare(owner_name(a), owner_name(b));
+}
+
+typedef struct listed {
+    LV_ARRAY(lv_object) files;
+    lv_arena arena;
+} listed;
+
+static void keep_listed(void *context, const lv_object *object)
+{
+    listed *self = context;
+    if (object->kind == LV_OBJECT_FILE)
+        LV_PUSH(self->files, (lv_object){.path = lv_arena_copy(&self->arena, object->path),
+                                         .size = object->size,
+                                         .modified_ms = object->modified_ms});
+}
+
+/* Oldest first, so that a run which is stopped leaves a shorter log and not one full of holes. */
+static bool judge_log_files(lv_store *store, lv_delta_cleanup *cleanup, lv_error *err)
+{
+    listed all = {0};
+    bool ok = lv_list_directory(store, LV_STR(LV_DELTA_LOG), keep_listed, &all, err);
+    if (all.files.count > 0)
+        qsort(all.files.items, all.files.count, sizeof *all.files.items, by_owner_name);
+    for (size_t i = 0; ok && i < all.files.count; i++) {
+        lv_delta_log_file file;
+        if (lv_delta_parse_name(owner_name(&all.files.items[i]), &file) &&
+            file.version < cleanup->boundary + (file.kind == LV_DELTA_COMPACTION))
+            condemn(cleanup,
+                    file.kind >= LV_DELTA_CLASSIC_CHECKPOINT ? LV_DELTA_STAGE_CHECKPOINTS
+                                                             : LV_DELTA_STAGE_COMMITS,
+                    &all.files.items[i]);
+    }
+    free(all.files.items);
+    lv_arena_release(&all.arena);
+    return ok;
 }
 
 static void judge_staged_commit(void *context, const lv_object *object)
@@ -113,7 +146,7 @@ static void judge_staged_commit(void *context, const lv_object *object)
     int64_t version;
     if (object->kind == LV_OBJECT_FILE && digits.size == 20 && lv_str_to_int(digits, &version) &&
         version <= cleanup->boundary && lv_str_ends(name, LV_STR(".json")))
-        lv_object_pack(&cleanup->stages[LV_DELTA_STAGE_COMMITS], object);
+        condemn(cleanup, LV_DELTA_STAGE_COMMITS, object);
 }
 
 typedef struct sidecars {
@@ -168,7 +201,7 @@ static bool judge_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_
     lv_object object;
     for (lv_str rest = lv_buf_str(&found.old); ok && lv_object_unpack(&rest, &object);)
         if (!lv_fingerprint_set_has(&found.needed, lv_fingerprint_wide(owner_name(&object), 0)))
-            lv_object_pack(&cleanup->stages[LV_DELTA_STAGE_SIDECARS], &object);
+            condemn(cleanup, LV_DELTA_STAGE_SIDECARS, &object);
     lv_buf_release(&found.old);
     lv_fingerprint_set_release(&found.needed);
     return ok;
@@ -202,10 +235,12 @@ bool lv_delta_plan_cleanup(lv_delta_table *table, int64_t retain_ms, lv_delta_cl
         !lv_check_hold(lv_json_get_object(table->head.metadata, "configuration"), err) ||
         !fix_cutoff(table, retain_ms, cleanup, err) || !find_boundary(table, cleanup, err))
         return false;
+    for (size_t i = 0; i < LV_DELTA_STAGE_COUNT; i++)
+        cleanup->stages[i].host = table->base.host;
+    cleanup->oldest_version = LV_MAX(cleanup->boundary, lv_delta_log_earliest(&table->log));
     lv_delta_snapshot_copy(&cleanup->planned, &table->head);
     return cleanup->boundary < 0 ||
-           (check_boundary(table, cleanup, err) &&
-            lv_list_directory(store, LV_STR(LV_DELTA_LOG), judge_log_file, cleanup, err) &&
+           (check_boundary(table, cleanup, err) && judge_log_files(store, cleanup, err) &&
             lv_list_directory(store, LV_STR(LV_DELTA_LOG "_staged_commits/"), judge_staged_commit, cleanup,
                               err) &&
             judge_sidecars(table, cleanup, err));

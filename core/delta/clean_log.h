@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/delta/delta.h"
+#include "core/plan/spool.h"
 
 /* A stage is deleted only once the one before it is gone, so that what is left always replays. */
 enum { LV_DELTA_STAGE_COMMITS, LV_DELTA_STAGE_CHECKPOINTS, LV_DELTA_STAGE_SIDECARS, LV_DELTA_STAGE_COUNT };
@@ -10,9 +11,10 @@ enum { LV_DELTA_STAGE_COMMITS, LV_DELTA_STAGE_CHECKPOINTS, LV_DELTA_STAGE_SIDECA
 typedef struct lv_delta_cleanup {
     int64_t retention_ms, cutoff_ms;
     const char *retention_source;
-    int64_t boundary;    /* the version of that checkpoint, or -1 if there is none old enough */
-    const char *held_by; /* a property or file that keeps the boundary back; NULL if none does */
-    lv_buf stages[LV_DELTA_STAGE_COUNT]; /* packed objects */
+    int64_t boundary;       /* the version of that checkpoint, or -1 if there is none old enough */
+    const char *held_by;    /* a property or file that keeps the boundary back; NULL if none does */
+    int64_t oldest_version; /* from which on the log can rebuild every version afterwards */
+    lv_spool stages[LV_DELTA_STAGE_COUNT];
     lv_delta_snapshot planned;
     lv_arena arena;
 } lv_delta_cleanup;

@@ -13,33 +13,16 @@ void lv_inventory_text_release(lv_inventory_text *text)
     lv_csv_release(&text->csv);
 }
 
-static uint32_t unit_at(const lv_inventory_text *text, size_t at)
-{
-    const uint8_t *bytes = (const uint8_t *)text->undecoded.data + at;
-    bool is_big = text->encoding == LV_TEXT_UTF16_BIG;
-    return (uint32_t)bytes[!is_big] << 8 | bytes[is_big];
-}
-
 /* Leaves an incomplete character for the next piece. */
 static bool decode_utf16(lv_inventory_text *text, bool is_last)
 {
-    lv_buf *in = &text->undecoded;
-    size_t at = 0;
-    for (text->decoded.size = 0; at + 2 <= in->size; at += 2) {
-        uint32_t code = unit_at(text, at);
-        if (code >= 0xd800 && code < 0xe000) {
-            if (at + 4 > in->size)
-                break;
-            uint32_t low = unit_at(text, at += 2);
-            if (code >= 0xdc00 || low < 0xdc00 || low >= 0xe000)
-                return false;
-            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-        }
-        lv_utf8_add(&text->decoded, code);
-    }
-    memmove(in->data, in->data + at, in->size - at);
-    in->size -= at;
-    return !is_last || in->size == 0;
+    text->decoded.size = 0;
+    lv_str rest =
+        lv_utf8_add_utf16(&text->decoded, lv_buf_str(&text->undecoded), text->encoding == LV_TEXT_UTF16_BIG);
+    if (rest.size > 0)
+        memmove(text->undecoded.data, rest.data, rest.size);
+    text->undecoded.size = rest.size;
+    return rest.size < (is_last ? 1 : 4);
 }
 
 static bool feed_plain(lv_inventory_text *text, lv_str piece, bool is_last, lv_error *err)

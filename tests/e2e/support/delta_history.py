@@ -1,0 +1,85 @@
+"""Delta tables with a past, for the tests of the history commands."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+import pyarrow as pa
+from deltalake import DeltaTable, QueryBuilder, write_deltalake
+
+DAY = 86400
+SCHEMA = {"type": "struct", "fields": [{"name": "id", "type": "long", "nullable": True, "metadata": {}}]}
+
+
+def append(table, *ids, mode="append", **options):
+    write_deltalake(str(table), pa.table({"id": pa.array(ids, pa.int64())}), mode=mode, **options)
+
+
+def scan(table, query="SELECT * FROM t", **options):
+    """Through DataFusion, which applies deletion vectors and column mapping."""
+    reader = QueryBuilder().register("t", DeltaTable(str(table), **options)).execute(query)
+    return pa.table(reader.read_all()).to_pylist()
+
+
+def ids(table, **options):
+    return sorted(row["id"] for row in scan(table, "SELECT id FROM t", **options))
+
+
+def log_file(table, version, ending="json"):
+    return Path(table) / "_delta_log" / f"{version:020}.{ending}"
+
+
+def log_names(table):
+    return {
+        str(f.relative_to(table / "_delta_log")) for f in (table / "_delta_log").rglob("*") if f.is_file()
+    }
+
+
+def actions(table, version, name):
+    lines = log_file(table, version).read_text().splitlines()
+    return [action[name] for action in map(json.loads, lines) if name in action]
+
+
+def commit(table, *lines):
+    """Writes the next commit by hand, and an empty file for each add."""
+    (table / "_delta_log").mkdir(parents=True, exist_ok=True)
+    version = 1 + max((int(f.name[:20]) for f in (table / "_delta_log").glob("0*")), default=-1)
+    for line in lines:
+        if "add" in line and not (table / line["add"]["path"]).exists():
+            (table / line["add"]["path"]).touch()
+    (table / "next").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (table / "next").rename(log_file(table, version))
+
+
+def protocol(*writer_features, readers=None):
+    if not writer_features:
+        return {"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}
+    body = {"minReaderVersion": 3 if readers else 1, "minWriterVersion": 7, "writerFeatures": writer_features}
+    return {"protocol": body | ({"readerFeatures": readers} if readers else {})}
+
+
+def metadata(properties=None, schema=SCHEMA):
+    body = {"id": "6f3a1c52-0d1e-4b7a-9c11-2f5e8d7b4a90", "format": {"provider": "parquet", "options": {}}}
+    body |= {"schemaString": json.dumps(schema), "partitionColumns": [], "configuration": properties or {}}
+    return {"metaData": body}
+
+
+def add(path, rows=1, **fields):
+    body = {"path": path, "partitionValues": {}, "size": 10, "modificationTime": 1, "dataChange": True}
+    return {"add": body | ({"stats": json.dumps({"numRecords": rows})} if rows is not None else {}) | fields}
+
+
+def remove(path, days_ago=0, **fields):
+    when = int((time.time() - days_ago * DAY) * 1000)
+    return {"remove": {"path": path, "deletionTimestamp": when, "dataChange": True} | fields}
+
+
+def set_time(file, seconds):
+    os.utime(file, (seconds, seconds))
+
+
+def age(directory, days):
+    """Makes every file that old. Versions keep their order, since equal times are made to rise."""
+    for file in Path(directory).rglob("*"):
+        set_time(file, int(time.time() - days * DAY))
