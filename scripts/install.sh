@@ -42,6 +42,12 @@ need_python() {
     need_venv "$VENV" tests/requirements.txt
 }
 
+need_demo_tools() {
+    mkdir -p "$TOOLS"
+    grep -E '^(deltalake|pyarrow)==' tests/requirements.txt >"$TOOLS/demo-requirements.txt"
+    need_venv "$VENV" "$TOOLS/demo-requirements.txt"
+}
+
 # need_conda NAME PACKAGE...: installs into $TOOLS/NAME. Tests that need it skip, visibly, if it is absent.
 need_conda() {
     local installer

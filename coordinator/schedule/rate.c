@@ -69,8 +69,10 @@ void lv_rate_note_reply(lv_rate *rate, int64_t generation, size_t accepted, size
     rate->window.accepted += (int64_t)accepted;
     rate->window.throttled += (int64_t)throttled;
     double share = (double)rate->window.throttled / (double)(rate->window.accepted + rate->window.throttled);
-    if (++rate->window.replies < ENOUGH_REPLIES ||
-        (now_ms - rate->window.start_ms < WINDOW_MS && share <= cut_at_once_above))
+    int64_t window_ms = share <= cut_at_once_above     ? WINDOW_MS
+                        : isinf(rate->keys_per_second) ? 0
+                                                       : SHORTEST_WINDOW_MS;
+    if (++rate->window.replies < ENOUGH_REPLIES || now_ms - rate->window.start_ms < window_ms)
         return;
     adjust(rate, share, now_ms);
     rate->window = (lv_rate){.window.start_ms = now_ms}.window;

@@ -1,0 +1,351 @@
+#include "support/simulation.h"
+
+#include "support/unit.h"
+
+enum { TICK_MS = 50, START_MS = 1000000, LONGEST_JOB_MS = 3600 * 1000 };
+
+typedef struct model_worker {
+    lv_peer peer;
+    int64_t session, clock_offset_ms, frozen_until_ms, slowness;
+    bool joined, draining;
+    size_t running;
+    LV_ARRAY(int64_t) bindings;
+} model_worker;
+
+typedef enum event_kind { TO_COORDINATOR, TO_WORKER, REQUEST_ENDS, PING } event_kind;
+
+typedef struct event {
+    int64_t at_ms;
+    event_kind kind;
+    size_t worker;
+    lv_peer peer; /* the connection that it belongs to */
+    bool is_echo;
+    lv_buf message;
+} event;
+
+struct simulation {
+    sim_settings settings;
+    sim_hooks hooks;
+    memory_store *store;
+    lv_scheduler *scheduler;
+    model_worker *workers;
+    LV_ARRAY(event) heap;
+    uint64_t random, connections;
+    int64_t now_ms, next_tick_ms, refilled_ms;
+    double tokens;
+    sim_counts counts;
+};
+
+int64_t sim_now(const simulation *sim)
+{
+    return sim->now_ms;
+}
+
+sim_counts sim_count(const simulation *sim)
+{
+    return sim->counts;
+}
+
+void sim_set_quota(simulation *sim, int64_t quota)
+{
+    sim->settings.quota = quota;
+}
+
+static int64_t below(simulation *sim, int64_t bound)
+{
+    return (int64_t)unit_below(&sim->random, (size_t)bound);
+}
+
+bool sim_chance(simulation *sim, size_t thousandths)
+{
+    return thousandths && unit_below(&sim->random, 1000) < thousandths;
+}
+
+static void push(simulation *sim, event added)
+{
+    LV_PUSH(sim->heap, added);
+    size_t at = sim->heap.count - 1;
+    for (; at > 0 && sim->heap.items[(at - 1) / 2].at_ms > added.at_ms; at = (at - 1) / 2)
+        sim->heap.items[at] = sim->heap.items[(at - 1) / 2];
+    sim->heap.items[at] = added;
+}
+
+static event pop(simulation *sim)
+{
+    event *heap = sim->heap.items, first = heap[0], last = heap[--sim->heap.count];
+    size_t at = 0;
+    for (size_t child; (child = at * 2 + 1) < sim->heap.count; at = child) {
+        child += child + 1 < sim->heap.count && heap[child + 1].at_ms < heap[child].at_ms;
+        if (heap[child].at_ms >= last.at_ms)
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = last;
+    return first;
+}
+
+static void post(simulation *sim, event_kind kind, size_t worker, const lv_message *message, int64_t delay_ms,
+                 bool is_echo)
+{
+    event posted = {sim->now_ms + delay_ms, kind, worker, sim->workers[worker].peer, is_echo, {0}};
+    if (message)
+        lv_message_encode(message, &posted.message);
+    push(sim, posted);
+}
+
+static void transmit(simulation *sim, event_kind kind, size_t worker, const lv_message *message,
+                     int64_t delay_ms)
+{
+    if (sim_chance(sim, sim->settings.lose_message))
+        return;
+    post(sim, kind, worker, message,
+         delay_ms + (sim_chance(sim, sim->settings.delay_message) ? below(sim, 8000) : 0), false);
+    if (sim_chance(sim, sim->settings.repeat_message))
+        post(sim, kind, worker, message, delay_ms + below(sim, 8000), true);
+}
+
+static bool send_to_worker(void *context, lv_peer peer, const lv_message *message)
+{
+    simulation *sim = context;
+    size_t worker = peer.id % sim->settings.workers;
+    lv_str body = message->task.body;
+    for (lv_object object; sim->hooks.dispatched && lv_object_unpack(&body, &object);)
+        sim->hooks.dispatched(sim->hooks.context, object.path);
+    if (sim->workers[worker].peer.id != peer.id)
+        return false;
+    if (message->type != LV_MSG_BEAT || !sim->workers[worker].joined)
+        transmit(sim, TO_WORKER, worker, message, message->type == LV_MSG_TASK ? 2 : 1);
+    return true;
+}
+
+static void ignore_warning(void *context, const char *message)
+{
+    (void)context, (void)message;
+}
+
+static void tell(simulation *sim, size_t index, lv_message message)
+{
+    const model_worker *worker = &sim->workers[index];
+    message.session = worker->session;
+    message.protocol = LV_PROTOCOL;
+    message.clock_ms = sim->now_ms + worker->clock_offset_ms;
+    message.draining = worker->draining;
+    transmit(sim, TO_COORDINATOR, index, &message, 1);
+}
+
+static void new_session(simulation *sim, model_worker *worker)
+{
+    worker->session = (int64_t)unit_random(&sim->random);
+    worker->joined = false;
+    worker->running = worker->bindings.count = 0;
+}
+
+/* A new process, with its own clock, takes the place of the old one. */
+static void restart(simulation *sim, size_t index, int64_t after_ms)
+{
+    model_worker *worker = &sim->workers[index];
+    worker->peer = (lv_peer){++sim->connections * sim->settings.workers + index, sim_chance(sim, 500)};
+    worker->clock_offset_ms = below(sim, 100 * START_MS) - START_MS / 2;
+    worker->frozen_until_ms = 0;
+    worker->slowness = 1;
+    worker->draining = false;
+    new_session(sim, worker);
+    post(sim, PING, index, NULL, after_ms, false);
+}
+
+static bool is_within_quota(simulation *sim, size_t keys)
+{
+    double quota = (double)sim->settings.quota,
+           earned = quota * (double)(sim->now_ms - sim->refilled_ms) / 1000;
+    sim->tokens = LV_MIN(sim->tokens + earned, quota);
+    sim->refilled_ms = sim->now_ms;
+    if (quota > 0 && sim->tokens < (double)keys)
+        return false;
+    sim->tokens -= quota > 0 ? (double)keys : 0;
+    return true;
+}
+
+static void delete_keys(simulation *sim, lv_request *request, bool is_echo)
+{
+    sim->counts.delete_requests++;
+    if (!is_within_quota(sim, lv_objects_count(request->body))) {
+        sim->counts.throttled++;
+        request->error.code = LV_THROTTLED;
+        return;
+    }
+    lv_object object;
+    for (size_t i = 0; lv_object_unpack(&request->body, &object); i++) {
+        if (sim_chance(sim, sim->settings.fail_key)) {
+            lv_failure_pack(&request->failures, (lv_failure){i, LV_TRANSIENT, LV_STR("try again")});
+            continue;
+        }
+        sim->counts.deleted_keys++;
+        if (sim->hooks.deleted)
+            sim->hooks.deleted(sim->hooks.context, object.path, is_echo);
+    }
+}
+
+static void start_task(simulation *sim, const event *arrival, const lv_message *task)
+{
+    model_worker *worker = &sim->workers[arrival->worker];
+    lv_request request = lv_task_to_request(&task->task);
+    bool fails = sim_chance(sim, sim->settings.fail_request), takes_effect = !fails || sim_chance(sim, 300);
+    if (request.op == LV_OP_LIST)
+        lv_store_submit(&sim->store->base, &request);
+    else if (sim->now_ms + worker->clock_offset_ms >= request.send_before_ms)
+        request.error.code = LV_LEASE_EXPIRED;
+    else if (takes_effect)
+        delete_keys(sim, &request, arrival->is_echo);
+    if (fails)
+        request.error.code = takes_effect || sim_chance(sim, 500) ? LV_TRANSIENT : LV_THROTTLED;
+    lv_message result = {.type = LV_MSG_RESULT,
+                         .session = worker->session,
+                         .task_id = task->task_id,
+                         .result.code = request.error.code};
+    if (request.error.code == LV_OK)
+        result.result = (lv_result){.data = lv_buf_str(&request.data),
+                                    .next_token = lv_buf_str(&request.next_token),
+                                    .failures = lv_buf_str(&request.failures)};
+    worker->running++;
+    int64_t latency_ms = sim->settings.latency_ms * worker->slowness;
+    post(sim, REQUEST_ENDS, arrival->worker, &result, latency_ms + below(sim, latency_ms / 10), false);
+    lv_request_release(&sim->store->base, &request);
+}
+
+static void obey(simulation *sim, const event *arrival, const lv_message *message)
+{
+    model_worker *worker = &sim->workers[arrival->worker];
+    size_t bound = 0;
+    while (bound < worker->bindings.count && worker->bindings.items[bound] != message->binding_id)
+        bound++;
+    bool is_bound = bound < worker->bindings.count;
+    worker->joined = true;
+    if (message->type == LV_MSG_BIND && !is_bound)
+        LV_PUSH(worker->bindings, message->binding_id);
+    else if (message->type == LV_MSG_UNBIND && is_bound)
+        worker->bindings.items[bound] = worker->bindings.items[--worker->bindings.count];
+    else if (message->type == LV_MSG_RESET || (message->type == LV_MSG_TASK && !is_bound))
+        new_session(sim, worker);
+    else if (message->type == LV_MSG_TASK && !worker->draining)
+        start_task(sim, arrival, message);
+}
+
+static void ping(simulation *sim, size_t index)
+{
+    model_worker *worker = &sim->workers[index];
+    if (worker->draining && worker->running == 0) {
+        tell(sim, index, (lv_message){.type = LV_MSG_GOODBYE});
+        restart(sim, index, 1000);
+        return;
+    }
+    tell(sim, index, (lv_message){.type = worker->joined ? LV_MSG_PING : LV_MSG_HELLO});
+    post(sim, PING, index, NULL, LV_PING_MS, false);
+}
+
+static void deliver(simulation *sim, event *next)
+{
+    model_worker *worker = &sim->workers[next->worker];
+    bool is_current = worker->peer.id == next->peer.id;
+    if (next->kind != TO_COORDINATOR && is_current && worker->frozen_until_ms > sim->now_ms) {
+        next->at_ms = worker->frozen_until_ms + (next->at_ms - START_MS) / 4096;
+        push(sim, *next);
+        return;
+    }
+    lv_message message = {0};
+    assert_true(next->kind == PING || lv_message_decode(lv_buf_str(&next->message), &message));
+    if (next->kind == TO_COORDINATOR) {
+        lv_scheduler_receive(sim->scheduler, next->peer, &message, sim->now_ms);
+        lv_scheduler_tick(sim->scheduler, sim->now_ms);
+    } else if (is_current && next->kind == PING) {
+        ping(sim, next->worker);
+    } else if (is_current && message.session == worker->session && next->kind == REQUEST_ENDS) {
+        worker->running--;
+        tell(sim, next->worker, message);
+    } else if (is_current && message.session == worker->session) {
+        obey(sim, next, &message);
+    }
+    lv_buf_release(&next->message);
+}
+
+static void strike_a_worker(simulation *sim)
+{
+    size_t index = (size_t)below(sim, (int64_t)sim->settings.workers);
+    model_worker *worker = &sim->workers[index];
+    switch (below(sim, 4)) {
+    case 0:
+        restart(sim, index, below(sim, 3000));
+        break;
+    case 1:
+        worker->frozen_until_ms = sim->now_ms + below(sim, 2 * LV_SILENCE_MS);
+        break;
+    case 2:
+        worker->draining = true;
+        break;
+    default:
+        worker->slowness = 40;
+    }
+}
+
+static void step(simulation *sim)
+{
+    if (sim->heap.count && sim->heap.items[0].at_ms < sim->next_tick_ms) {
+        event next = pop(sim);
+        sim->now_ms = next.at_ms;
+        deliver(sim, &next);
+        return;
+    }
+    sim->now_ms = sim->next_tick_ms;
+    sim->next_tick_ms += TICK_MS;
+    if (sim_chance(sim, sim->settings.mishap) && below(sim, 1000 / TICK_MS) == 0)
+        strike_a_worker(sim);
+    if (sim->hooks.each_tick)
+        sim->hooks.each_tick(sim->hooks.context);
+    lv_scheduler_tick(sim->scheduler, sim->now_ms);
+}
+
+void sim_run_job(simulation *sim, lv_job *job)
+{
+    lv_scheduler_add(sim->scheduler, job, sim->now_ms);
+    for (int64_t deadline = sim->now_ms + LONGEST_JOB_MS; !job->finished; step(sim))
+        if (sim->now_ms > deadline)
+            fail_msg("a job never ends");
+}
+
+void sim_run_for(simulation *sim, int64_t ms)
+{
+    for (int64_t end = sim->now_ms + ms; sim->now_ms < end;)
+        step(sim);
+}
+
+simulation *sim_new(const sim_settings *settings, memory_store *store, sim_hooks hooks)
+{
+    simulation *sim = LV_NEW(simulation);
+    *sim = (simulation){.settings = *settings,
+                        .hooks = hooks,
+                        .store = store,
+                        .random = settings->seed,
+                        .now_ms = START_MS,
+                        .next_tick_ms = START_MS};
+    sim->scheduler = lv_scheduler_new(&(lv_scheduler_options){.concurrency = settings->concurrency,
+                                                              .max_delete_rate = settings->max_delete_rate,
+                                                              .workers_may_join = true,
+                                                              .send = send_to_worker,
+                                                              .warn = ignore_warning,
+                                                              .context = sim});
+    sim->workers = lv_alloc(settings->workers, sizeof *sim->workers);
+    for (size_t i = 0; i < settings->workers; i++)
+        restart(sim, i, below(sim, 100));
+    return sim;
+}
+
+void sim_destroy(simulation *sim)
+{
+    lv_scheduler_destroy(&sim->scheduler);
+    for (size_t i = 0; i < sim->heap.count; i++)
+        lv_buf_release(&sim->heap.items[i].message);
+    for (size_t i = 0; i < sim->settings.workers; i++)
+        free(sim->workers[i].bindings.items);
+    free(sim->heap.items);
+    free(sim->workers);
+    free(sim);
+}

@@ -1,0 +1,43 @@
+/* The real scheduler among model workers, on a network and a store that misbehave by the seed. */
+#pragma once
+
+#include "coordinator/schedule/scheduler.h"
+#include "support/memory_store.h"
+
+/* Chances are in thousandths. */
+typedef struct sim_settings {
+    uint64_t seed;
+    size_t workers, concurrency;
+    size_t lose_message, repeat_message, delay_message;
+    size_t fail_request, fail_key;
+    size_t mishap; /* a second: a worker dies, freezes, drains or turns slow */
+    int64_t quota; /* keys a second that the store deletes; 0 is none */
+    int64_t max_delete_rate;
+    int64_t latency_ms;
+} sim_settings;
+
+typedef struct simulation simulation;
+
+typedef struct sim_hooks {
+    void (*each_tick)(void *context);
+    /* The coordinator has put the file into a delete task. */
+    void (*dispatched)(void *context, lv_str path);
+    /* The store deletes it. `is_echo` if the network had repeated the task. */
+    void (*deleted)(void *context, lv_str path, bool is_echo);
+    void *context;
+} sim_hooks;
+
+typedef struct sim_counts {
+    int64_t delete_requests, throttled, deleted_keys;
+} sim_counts;
+
+simulation *sim_new(const sim_settings *settings, memory_store *store, sim_hooks hooks);
+void sim_destroy(simulation *sim);
+int64_t sim_now(const simulation *sim);
+sim_counts sim_count(const simulation *sim);
+bool sim_chance(simulation *sim, size_t thousandths);
+void sim_set_quota(simulation *sim, int64_t quota);
+
+/* Until the job has finished. */
+void sim_run_job(simulation *sim, lv_job *job);
+void sim_run_for(simulation *sim, int64_t ms);
