@@ -84,6 +84,8 @@ typedef struct draft {
     json_object *json;
     int64_t now_ms;
     const lv_iceberg_metadata *base;
+    lv_fingerprint_set
+        removed_statistics[2]; /* one update each, and there may be thousands: done in one pass */
 } draft;
 
 static json_object *own_object(draft *next, const char *key)
@@ -197,11 +199,8 @@ static void remove_snapshots(draft *next, json_object *update)
 
 static void remove_statistics(draft *next, json_object *update)
 {
-    lv_str key = lv_str_from(lv_json_get_str(update, "action"), strlen("remove-"));
-    lv_fingerprint_set removed = {0};
-    lv_fingerprint_set_add(&removed, id_key(snapshot_id_of(update)));
-    remove_entries(next, key.data, &removed);
-    lv_fingerprint_set_release(&removed);
+    bool of_partitions = lv_str_is(lv_json_get_str(update, "action"), "remove-partition-statistics");
+    lv_fingerprint_set_add(&next->removed_statistics[of_partitions], id_key(snapshot_id_of(update)));
 }
 
 static void set_properties(draft *next, json_object *update)
@@ -302,11 +301,16 @@ json_object *lv_iceberg_apply_change(const lv_iceberg_change *change, const lv_i
         if (!check_requirement(json_object_array_get_idx(change->requirements, i), base, err))
             return NULL;
     /* Readers reject metadata whose times run backwards, so a slow clock must not show. */
-    draft next = {lv_json_new_object(), LV_MAX(now_ms, base->last_updated_ms), base};
+    draft next = {
+        .json = lv_json_new_object(), .now_ms = LV_MAX(now_ms, base->last_updated_ms), .base = base};
     copy_members(next.json, base->json);
     for (size_t i = 0; i < lv_json_length(change->updates); i++) {
         json_object *update = json_object_array_get_idx(change->updates, i);
         action_of(update)->apply(&next, update);
+    }
+    for (size_t i = 0; i < LV_COUNT(next.removed_statistics); i++) {
+        remove_entries(&next, lv_iceberg_statistics_keys[i], &next.removed_statistics[i]);
+        lv_fingerprint_set_release(&next.removed_statistics[i]);
     }
     lv_json_set_int(next.json, "last-updated-ms", next.now_ms);
     if (log_previous(&next, err))
