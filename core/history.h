@@ -106,3 +106,5 @@ struct lv_history_ops {
 };
 
 void lv_description_release(lv_description *description);
+/* A description's `schema`, from the JSON of a struct type in either format. The caller owns it. */
+json_object *lv_describe_columns(json_object *schema);

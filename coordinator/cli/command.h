@@ -23,7 +23,7 @@ typedef struct lv_command {
     const char *summary; /* a few words */
     const char *description;
     const char *examples; /* one a line */
-    const lv_option *groups[12];
+    const lv_option *groups[16];
     /* The error's code is the exit status. Leave its message empty if all has been said. */
     bool (*run)(lv_args *args, lv_error *err);
 } lv_command;

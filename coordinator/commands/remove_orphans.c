@@ -36,7 +36,7 @@ const lv_command lv_command_remove_orphans = {
                    "of failed writes. Every snapshot stays.",
     .examples = "lakevac remove-orphans s3://lake/db/events --dry-run\n"
                 "lakevac remove-orphans db.events --catalog https://catalog.example.com --older-than 7d",
-    .groups = {options, lv_iceberg_orphan_options, lv_outcome_options, lv_scope_options, lv_table_options,
-               lv_fleet_options, lv_pace_options, lv_pool_options},
+    .groups = {options, lv_inventory_options, lv_iceberg_orphan_options, lv_outcome_options, lv_scope_options,
+               lv_table_options, lv_fleet_options, lv_pace_options, lv_pool_options},
     .run = run,
 };

@@ -17,6 +17,8 @@ static const lv_option options[] = {
     {.name = "allow-missing",
      .help = "restore even if files of that version are gone; queries will fail on them"},
     {.name = "ignore-unfinished-vacuum", .help = "restore even though a vacuum has started and not ended"},
+    {.name = "ancestor-only",
+     .help = "Iceberg: refuse a snapshot that is not an ancestor of the current one"},
     {0},
 };
 

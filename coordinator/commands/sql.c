@@ -126,7 +126,8 @@ const lv_command lv_command_sql = {
     .summary = "run VACUUM, DESCRIBE HISTORY, RESTORE and the like",
     .description = "Runs Spark's maintenance statements as lakevac commands: VACUUM, DESCRIBE HISTORY, "
                    "DESCRIBE DETAIL, RESTORE, "
-                   "ALTER TABLE SET and UNSET TBLPROPERTIES, SHOW TBLPROPERTIES, SELECT COUNT(*) and SET. "
+                   "ALTER TABLE SET and UNSET TBLPROPERTIES, SHOW TBLPROPERTIES, SELECT COUNT(*), SET and "
+                   "the CALL of Iceberg's procedures. "
                    "All are parsed before any "
                    "runs, and the first that does not succeed ends the script with its exit status.",
     .examples = "lakevac sql 'VACUUM delta.`/data/events` RETAIN 168 HOURS DRY RUN'\n"

@@ -11,9 +11,6 @@ static const lv_option options[] = {
      .value = "full|lite",
      .help = "full lists the table; lite reads only the metadata, and so finds no orphans (default: full)",
      .from_environment = true},
-    {.name = "inventory",
-     .value = "FILE|URL",
-     .help = "take the candidates from this CSV or Parquet file, or S3 or Azure report, and list nothing"},
     {0},
 };
 
@@ -45,8 +42,8 @@ const lv_command lv_command_vacuum = {
                 "lakevac vacuum s3://lake/events --retain 14d --max-delete-rate 3000\n"
                 "lakevac vacuum s3://lake/events --dry-run --list garbage.txt --plan events.plan\n"
                 "lakevac vacuum --discover s3://lake/ --parallel-tables 8 --json",
-    .groups = {lv_retention_options, options, lv_outcome_options, lv_scope_options, lv_record_options,
-               lv_commit_options, lv_iceberg_orphan_options, lv_table_options, lv_fleet_options,
-               lv_pace_options, lv_pool_options},
+    .groups = {lv_retention_options, options, lv_inventory_options, lv_outcome_options, lv_scope_options,
+               lv_record_options, lv_commit_options, lv_iceberg_orphan_options, lv_table_options,
+               lv_fleet_options, lv_pace_options, lv_pool_options},
     .run = run,
 };

@@ -27,6 +27,13 @@ const lv_option lv_scope_options[] = {
     {0},
 };
 
+const lv_option lv_inventory_options[] = {
+    {.name = "inventory",
+     .value = "FILE|URL",
+     .help = "take the candidates from this CSV or Parquet file, or S3 or Azure report, and list nothing"},
+    {0},
+};
+
 const lv_option lv_outcome_options[] = {
     {.name = "dry-run", .help = "show what would go, and change nothing", .from_environment = true},
     {.name = "list", .value = "FILE", .help = "write the paths to delete, one a line; - is standard output"},

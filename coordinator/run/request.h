@@ -7,6 +7,7 @@
 /* What decides the verdicts; what a run writes beside its report; how it deletes. */
 extern const lv_option lv_retention_options[];
 extern const lv_option lv_scope_options[];
+extern const lv_option lv_inventory_options[];
 extern const lv_option lv_outcome_options[];
 extern const lv_option lv_record_options[];
 extern const lv_option lv_pace_options[];

@@ -116,8 +116,9 @@ static bool find_candidates(lv_run *run, lv_planner *planner, lv_error *err)
                lv_planner_offer_plan(planner, request->planned, is_stale, err) &&
                (!is_stale || list_roots(run, planner, err));
     }
+    /* What an expiry frees goes even if it is newer than the inventory. */
     if (request->inventory)
-        return offer_inventory(run, planner, err);
+        return offer_inventory(run, planner, err) && lv_planner_offer_released(planner, err);
     return run->policy.orphans ? list_roots(run, planner, err) : lv_planner_offer_released(planner, err);
 }
 

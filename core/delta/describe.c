@@ -17,45 +17,9 @@ lv_str lv_delta_physical_name(json_object *field)
     return mapped.data ? mapped : lv_json_get_str(field, "name");
 }
 
-static void add_type(lv_buf *out, json_object *type)
-{
-    lv_str kind = lv_json_get_str(type, "type");
-    if (!kind.data) {
-        lv_buf_add(out, lv_json_as_str(type));
-        return;
-    }
-    lv_buf_printf(out, "%.*s<", LV_STR_ARG(kind));
-    json_object *fields = lv_json_get(type, "fields");
-    for (size_t i = 0; i < lv_json_length(fields); i++) {
-        json_object *field = json_object_array_get_idx(fields, i);
-        lv_buf_printf(out, "%s%.*s: ", i ? ", " : "", LV_STR_ARG(lv_json_get_str(field, "name")));
-        add_type(out, lv_json_get(field, "type"));
-    }
-    if (lv_str_is(kind, "array")) {
-        add_type(out, lv_json_get(type, "elementType"));
-    } else if (lv_str_is(kind, "map")) {
-        add_type(out, lv_json_get(type, "keyType"));
-        lv_buf_add(out, LV_STR(", "));
-        add_type(out, lv_json_get(type, "valueType"));
-    }
-    lv_buf_add_byte(out, '>');
-}
-
 static json_object *new_columns(json_object *metadata)
 {
-    json_object *schema = lv_delta_parse_schema(metadata), *fields = lv_json_get(schema, "fields");
-    json_object *columns = lv_json_new_array();
-    lv_buf type = {0};
-    for (size_t i = 0; i < lv_json_length(fields); i++) {
-        json_object *field = json_object_array_get_idx(fields, i), *column = lv_json_new_object();
-        type.size = 0;
-        add_type(&type, lv_json_get(field, "type"));
-        lv_json_set_str(column, "name", lv_json_get_str(field, "name"));
-        lv_json_set_str(column, "type", lv_buf_str(&type));
-        lv_json_set_bool(column, "nullable", lv_json_get_bool(field, "nullable", true));
-        lv_json_push(columns, column);
-    }
-    lv_buf_release(&type);
+    json_object *schema = lv_delta_parse_schema(metadata), *columns = lv_describe_columns(schema);
     json_object_put(schema);
     return columns;
 }

@@ -21,47 +21,6 @@ static json_object *schema_of(const lv_iceberg_metadata *metadata, const lv_iceb
     return schema ? schema : lv_json_get(metadata->json, "schema");
 }
 
-static void add_type(lv_buf *out, json_object *type)
-{
-    lv_str kind = lv_json_get_str(type, "type");
-    if (!kind.data) {
-        lv_buf_add(out, lv_json_as_str(type));
-        return;
-    }
-    lv_buf_printf(out, "%s<", kind.data);
-    json_object *fields = lv_json_get(type, "fields");
-    for (size_t i = 0; i < lv_json_length(fields); i++) {
-        json_object *field = json_object_array_get_idx(fields, i);
-        lv_buf_printf(out, "%s%.*s: ", i ? ", " : "", LV_STR_ARG(lv_json_get_str(field, "name")));
-        add_type(out, lv_json_get(field, "type"));
-    }
-    if (lv_str_is(kind, "list")) {
-        add_type(out, lv_json_get(type, "element"));
-    } else if (lv_str_is(kind, "map")) {
-        add_type(out, lv_json_get(type, "key"));
-        lv_buf_add(out, LV_STR(", "));
-        add_type(out, lv_json_get(type, "value"));
-    }
-    lv_buf_add_byte(out, '>');
-}
-
-static json_object *columns_of(json_object *schema)
-{
-    json_object *columns = lv_json_new_array(), *fields = lv_json_get(schema, "fields");
-    lv_buf type = {0};
-    for (size_t i = 0; i < lv_json_length(fields); i++) {
-        json_object *field = json_object_array_get_idx(fields, i), *column = lv_json_new_object();
-        type.size = 0;
-        add_type(&type, lv_json_get(field, "type"));
-        lv_json_set_str(column, "name", lv_json_get_str(field, "name"));
-        lv_json_set_str(column, "type", lv_buf_str(&type));
-        lv_json_set_bool(column, "nullable", !lv_json_get_bool(field, "required", false));
-        lv_json_push(columns, column);
-    }
-    lv_buf_release(&type);
-    return columns;
-}
-
 /* Appends the dotted name of the column with this id, if `type` holds it. */
 static bool add_column_name(lv_buf *out, json_object *type, int64_t id)
 {
@@ -130,7 +89,7 @@ bool lv_iceberg_describe(lv_table *base, int64_t version, lv_description *descri
     *description = (lv_description){.timestamp_ms = snapshot ? snapshot->timestamp_ms : LV_UNSET,
                                     .file_retention_ms = LV_ICEBERG_DEFAULT_ORPHAN_AGE,
                                     .history_retention_ms = max_age_ms,
-                                    .schema = columns_of(schema_of(metadata, snapshot)),
+                                    .schema = lv_describe_columns(schema_of(metadata, snapshot)),
                                     .partitioning = partitioning_of(metadata),
                                     .protocol = lv_json_new_object(),
                                     .properties = json_object_get(metadata->properties),
