@@ -209,6 +209,9 @@ static int64_t next_attempt_delay(lv_job *job)
         job->corrections++;
         return 0;
     }
+    const atomic_bool *stop = job->store->base.stop;
+    if (lv_code_may_pass(job->refusal.code) && stop && atomic_load(stop))
+        job->refusal.code = LV_STOPPED;
     if (job->request->single_attempt)
         return -1;
     return lv_retry_delay(&job->retry, &job->call, job->refusal.code, job->store->reached);

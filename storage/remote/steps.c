@@ -38,6 +38,7 @@ void lv_job_describe(const lv_job *job, lv_refusal *refusal, lv_str name, lv_str
     const lv_credential *held = lv_keyring_held(job->store->keyring);
     lv_str token = lv_buf_str(&held->token);
     lv_str signature = lv_str_from(token, lv_str_find(token, LV_STR("sig=")));
+    lv_str_take_until(&signature, '=');
     lv_str secrets[] = {lv_buf_str(&held->secret), token, lv_str_take_until(&signature, '&')};
     lv_buf text = {0};
     lv_add_server_text(&text, name, secrets, LV_COUNT(secrets));

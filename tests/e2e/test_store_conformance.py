@@ -21,7 +21,7 @@ ODD_NAMES = [
 ]
 
 
-@pytest.fixture(params=["disk", "s3_bucket", "azurite_container", "gcs_bucket"])
+@pytest.fixture(params=["disk", "s3_bucket", "azurite_container", "adls_container", "gcs_bucket"])
 def place(request, tmp_path):
     """A root that needs escaping, and the environment to reach it."""
     if request.param == "disk":

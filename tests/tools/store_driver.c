@@ -36,6 +36,7 @@ static lv_str pack_objects(lv_arena *arena, json_object *objects)
     for (size_t i = 0; i < lv_json_length(objects); i++) {
         json_object *item = json_object_array_get_idx(objects, i);
         lv_object_pack(&packed, &(lv_object){.path = get_bytes(arena, item, "path"),
+                                             .kind = (lv_object_kind)lv_json_get_int(item, "kind", 0),
                                              .version = get_bytes(arena, item, "version")});
     }
     lv_str copy = lv_arena_copy(arena, lv_buf_str(&packed));
