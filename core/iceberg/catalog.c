@@ -37,7 +37,8 @@ bool lv_catalog_name_parse(lv_str text, lv_arena *arena, lv_catalog_name *name, 
 
 void lv_catalog_name_add(lv_buf *text, lv_str part)
 {
-    bool quoted = lv_str_find_byte(part, '.') != LV_NOWHERE || lv_str_find_byte(part, '`') != LV_NOWHERE;
+    bool quoted = lv_str_find_byte(part, '.') != LV_NOWHERE || lv_str_find_byte(part, '`') != LV_NOWHERE ||
+                  lv_str_find_byte(part, '/') != LV_NOWHERE;
     if (text->size)
         lv_buf_add_byte(text, '.');
     if (quoted)

@@ -13,7 +13,7 @@ typedef struct lv_catalog_name {
 
 /* Parts are separated by dots; one that holds a dot goes in backquotes. Fails with LV_USAGE. */
 LV_MUST_USE bool lv_catalog_name_parse(lv_str text, lv_arena *arena, lv_catalog_name *name, lv_error *err);
-/* Appends one part to a name in that syntax. */
+/* Appends one part to a name in that syntax, quoting a slash too, so that it is not taken for a path. */
 void lv_catalog_name_add(lv_buf *text, lv_str part);
 /* Appends the parts as they are, with `separator` between them. */
 void lv_catalog_name_join(lv_buf *out, lv_catalog_name name, lv_str separator);

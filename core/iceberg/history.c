@@ -3,29 +3,41 @@
 
 #include <inttypes.h>
 
-static bool is_metric(lv_str key)
+/* The column that a member of a summary goes in. */
+static const char *column_for(lv_str key)
 {
-    static const char *const prefixes[] = {"added-", "deleted-",   "removed-", "changed-",
-                                           "total-", "manifests-", "entries-"};
+    static const char *const prefixes[][2] = {
+        {"added-", "operationMetrics"},
+        {"deleted-", "operationMetrics"},
+        {"removed-", "operationMetrics"},
+        {"changed-", "operationMetrics"},
+        {"total-", "operationMetrics"},
+        {"manifests-", "operationMetrics"},
+        {"entries-", "operationMetrics"},
+        {"app-", "job"},
+        {"spark.app.", "job"},
+        {"engine-", "job"},
+        {"iceberg-version", "job"},
+    };
     for (size_t i = 0; i < LV_COUNT(prefixes); i++)
-        if (lv_str_starts(key, lv_str_of(prefixes[i])))
-            return true;
-    return false;
+        if (lv_str_starts(key, lv_str_of(prefixes[i][0])))
+            return prefixes[i][1];
+    return "operationParameters";
 }
 
 static void add_summary(json_object *columns, json_object *summary)
 {
-    json_object *metrics = lv_json_new_object(), *parameters = lv_json_new_object();
     lv_json_set(columns, "operation", json_object_get(lv_json_get(summary, "operation")));
-    lv_json_set(columns, "operationParameters", parameters);
-    lv_json_set(columns, "operationMetrics", metrics);
     lv_json_set(columns, "engineInfo", json_object_get(lv_json_get(summary, "engine-name")));
     if (!summary)
         return;
     json_object_object_foreach(summary, key, value)
     {
+        const char *column = column_for(lv_str_of(key));
+        if (!lv_json_get(columns, column))
+            lv_json_set(columns, column, lv_json_new_object());
         if (strcmp(key, "operation") != 0)
-            lv_json_set(is_metric(lv_str_of(key)) ? metrics : parameters, key, json_object_get(value));
+            lv_json_set(lv_json_get(columns, column), key, json_object_get(value));
     }
 }
 

@@ -131,13 +131,15 @@ static bool take_witness(lv_iceberg_table *table, lv_error *err)
                            "Workers recognise a table by such a file, so lakevac cannot clean this one.");
 }
 
-static lv_str history_note(const lv_iceberg_expiry *expiry, const lv_policy *policy, lv_arena *arena)
+lv_str lv_iceberg_history_note(lv_iceberg_vacuum *vacuum, bool committed)
 {
+    const lv_iceberg_expiry *expiry = &vacuum->expiry;
     int64_t total = (int64_t)expiry->metadata->snapshot_count, expiring = (int64_t)expiry->snapshots_expiring;
     lv_buf note = {0};
-    if (policy->expire)
-        lv_buf_printf(&note, "Snapshots: %s to expire, %s kept (cutoff %s).", lv_text_count(expiring).text,
-                      lv_text_count(total - expiring).text, lv_time_text(expiry->before_ms).text);
+    if (vacuum->policy->expire)
+        lv_buf_printf(&note, "Snapshots: %s %s, %s kept (cutoff %s).", lv_text_count(expiring).text,
+                      committed ? "expired" : "to expire", lv_text_count(total - expiring).text,
+                      lv_time_text(expiry->before_ms).text);
     else
         lv_buf_printf(&note, "Snapshots: %s, all kept.", lv_text_count(total).text);
     const char *separator = " Refs past their age:";
@@ -148,7 +150,8 @@ static lv_str history_note(const lv_iceberg_expiry *expiry, const lv_policy *pol
         lv_text_add_printable(&note, expiry->metadata->refs[i].name);
         separator = ",";
     }
-    lv_str copy = lv_arena_printf(arena, "%s%s", lv_buf_cstr(&note), expiry->refs_expiring ? "." : "");
+    lv_str copy =
+        lv_arena_printf(&vacuum->arena, "%s%s", lv_buf_cstr(&note), expiry->refs_expiring ? "." : "");
     lv_buf_release(&note);
     return copy;
 }
@@ -197,7 +200,7 @@ static void describe(lv_iceberg_table *table, const lv_policy *policy)
     state->id = metadata->uuid;
     state->version = metadata->current ? metadata->current->id : LV_UNSET;
     state->properties = metadata->properties;
-    state->history_note = history_note(&vacuum->expiry, policy, &vacuum->arena);
+    state->history_note = lv_iceberg_history_note(vacuum, false);
     state->details = vacuum->details = details_of(&vacuum->expiry, policy);
     set_cutoff(state, policy, &vacuum->expiry);
 }

@@ -27,6 +27,7 @@ bool lv_iceberg_begin_sweep(lv_table *base, const lv_sweep_totals *totals, lv_er
             lv_iceberg_journal_erase(&vacuum->journal, base, false);
         return lv_error_wrap(err, "expiring snapshots");
     }
+    base->state.history_note = lv_iceberg_history_note(vacuum, true);
     lv_json_set_int(vacuum->details, "snapshots_expired", (int64_t)vacuum->expiry.snapshots_expiring);
     return true;
 }

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 import pytest
 from support.buckets import ACCESS_KEY, SECRET_KEY, s3_environment
 from support.catalogs import rest_error, rows
-from support.cli import NO_RETENTION, finish, lakevac, start
+from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
 from support.iceberg import (
     ANY_AGE,
     EXPIRE_ALL,
@@ -116,6 +116,48 @@ def test_a_writer_that_commits_all_the_while_loses_nothing(catalog):
     assert not errors and catalog.ids("db.t") == written
     for snapshot in snapshot_ids(catalog.metadata("db.t")):
         assert catalog.ids("db.t", snapshot)
+
+
+def start_behind_a_writer(catalog, writer):
+    """Starts an expiry that has read the table, and whose UPDATE must wait for `writer` to commit row 3."""
+    from sqlalchemy import text
+
+    table = catalog.create("db.t")
+    before, point = table.metadata_location, text("UPDATE iceberg_tables SET metadata_location = :file")
+    table.append(rows(3))
+    writer.execute(point, {"file": before})
+    writer.commit()
+    writer.execute(point, {"file": table.metadata_location})
+    process = start("expire-snapshots", "db.t", *EXPIRE_ALL, "--catalog", catalog.uri, env=catalog.env)
+    wait_until(lambda: len(list(local(before).parent.glob("00003-*.json"))) == 2)
+    return process
+
+
+@catalogs("sqlite", "postgres")
+def test_an_sql_commit_does_not_overwrite_one_that_came_first(catalog):
+    with catalog.py.engine.connect() as writer:
+        process = start_behind_a_writer(catalog, writer)
+        writer.commit()
+    finish(process)
+    assert (catalog.ids("db.t"), len(catalog.metadata("db.t")["snapshots"])) == ([2, 3], 2)
+    assert_holds_exactly_what_it_needs(catalog.metadata("db.t"))
+
+
+def test_a_connection_lost_during_the_update_deletes_nothing(postgres_catalog):
+    engine = postgres_catalog.py.engine
+    end_waiter = (
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND wait_event_type = 'Lock'"
+    )
+    with (
+        engine.connect() as writer,
+        engine.connect().execution_options(isolation_level="AUTOCOMMIT") as admin,
+    ):
+        process = start_behind_a_writer(postgres_catalog, writer)
+        before = files_of(postgres_catalog.py.load_table("db.t"))
+        wait_until(lambda: admin.exec_driver_sql(end_waiter).all())
+        assert "cannot tell whether the commit landed" in finish(process, status=1).stderr
+    assert files_of(postgres_catalog.py.load_table("db.t")) == before
 
 
 @catalogs("rest", "glue")

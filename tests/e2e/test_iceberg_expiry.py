@@ -84,7 +84,7 @@ def test_expiring_490_of_491_appends_reads_each_manifest_and_list_once(table):
 def test_expiry_leaves_orphans_alone(table):
     overwrite(table, "A", "B")
     table.write("data/orphan")
-    expire(table)
+    assert "Snapshots: 1 expired, 1 kept" in expire(table).stdout
     assert table.data() == {"B", "orphan"}
 
 

@@ -2,8 +2,23 @@
 
 import time
 
+import pytest
 from support.cli import lakevac
-from support.iceberg import ANY_AGE, Table
+from support.iceberg import ANY_AGE, Table, files_under, read_metadata, snapshot_ids
+
+
+@pytest.mark.parametrize("kind", ["s3_bucket", "azurite_container", "gcs_bucket"])
+def test_a_path_based_table_is_committed_to_in_each_store(request, tmp_path, kind):
+    bucket = request.getfixturevalue(kind)
+    table = Table(tmp_path / "before", location=bucket.url("t"))
+    table.commit(add=["A"])
+    last = table.commit(add=["B"], delete=["A"])
+    bucket.upload(table.root, "t")
+    assert lakevac("vacuum", bucket.url("t"), "--json", env=bucket.env).json["files_deleted"] == 3
+    bucket.download("t", tmp_path / "after")
+    assert snapshot_ids(read_metadata(tmp_path / "after")) == {last}
+    assert files_under(tmp_path / "after") - files_under(table.root) == {"metadata/v4.metadata.json"}
+    assert files_under(tmp_path / "after/data") == {"B"}
 
 
 def test_schemes_are_equal_buckets_are_not_and_keys_are_literal(moto_bucket, tmp_path):
