@@ -29,6 +29,12 @@ if(LAKEVAC_SANITIZE)
     add_link_options(-fsanitize=${LAKEVAC_SANITIZE})
 endif()
 
+# The hot loops cross files: reading a listing calls core's small string functions for every key.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 

@@ -13,3 +13,5 @@ void lv_random_bytes(void *bytes, size_t size);
 /* For the start of main: ignores SIGPIPE and SIGXFSZ, allows as many descriptors as the system will, and
  * fills any of the first three that is closed, so that no file or socket is taken for standard output. */
 void lv_prepare_process(void);
+/* Hands memory that has been freed back to the system, between the phases of a run. */
+void lv_return_free_memory(void);

@@ -133,10 +133,12 @@ bool lv_run_plan(lv_run *run, bool obey_hold, lv_error *err)
     let_stop_interrupt(run, true);
     lv_progress_begin(run->turn->progress, "reading metadata", "files", LV_UNSET);
     run->marked = lv_planner_mark(planner, err);
+    lv_return_free_memory();
     run->planned = run->marked && (!obey_hold || lv_check_hold(run->table->state.properties, err)) &&
                    find_candidates(run, planner, err) && lv_planner_seal(planner, &run->plan, err);
     lv_progress_end(run->turn->progress);
     lv_planner_destroy(&planner);
+    lv_return_free_memory();
     return end_interruptible(run, run->planned, err);
 }
 

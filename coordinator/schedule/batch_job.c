@@ -17,13 +17,20 @@ typedef struct history {
 } history;
 
 typedef struct batch {
+    lv_str body;
+    size_t count;
+    history objects[];
+} batch;
+
+typedef struct draft {
     lv_buf body;
     LV_ARRAY(history) objects;
-} batch;
+} draft;
 
 typedef struct batch_job {
     lv_job base;
     lv_batch_work work;
+    draft next_batch;
     bool exhausted;
     lv_buf waiting; /* each a history and then a packed object, oldest first, from `waiting_start` */
     size_t waiting_start;
@@ -81,26 +88,32 @@ static void compact_waiting(batch_job *self)
 static void *take(lv_job *job, size_t most_keys, int64_t now_ms, lv_request *request, size_t *keys)
 {
     batch_job *self = (batch_job *)job;
-    batch filled = {0};
+    draft *filled = &self->next_batch;
+    filled->body.size = filled->objects.count = 0;
     history past;
     lv_object object;
-    while (filled.objects.count < most_keys && next_object(self, now_ms, &past, &object)) {
+    while (filled->objects.count < most_keys && next_object(self, now_ms, &past, &object)) {
         lv_entry entry = entry_of(&past, &object);
         if (self->work.admit && !self->work.admit(self->work.context, &entry, past.sent)) {
             self->base.done++;
             continue;
         }
         past.sent = true;
-        LV_PUSH(filled.objects, past);
-        lv_object_pack(&filled.body, &object);
+        LV_PUSH(filled->objects, past);
+        lv_object_pack(&filled->body, &object);
     }
     compact_waiting(self);
-    if (filled.objects.count == 0)
+    if (filled->objects.count == 0)
         return NULL;
-    batch *ticket = LV_NEW(batch);
-    *ticket = filled;
-    *request = (lv_request){.op = job->op, .body = lv_buf_str(&ticket->body), .tier = self->work.tier};
-    *keys = ticket->objects.count;
+    /* A copy of the exact size, since hundreds of batches are held at once. */
+    size_t history_size = filled->objects.count * sizeof past;
+    batch *ticket = lv_realloc(NULL, 1, sizeof *ticket + history_size + filled->body.size);
+    memcpy(ticket->objects, filled->objects.items, history_size);
+    ticket->count = filled->objects.count;
+    ticket->body = (lv_str){memcpy(ticket->objects + ticket->count, filled->body.data, filled->body.size),
+                            filled->body.size};
+    *request = (lv_request){.op = job->op, .body = ticket->body, .tier = self->work.tier};
+    *keys = ticket->count;
     return ticket;
 }
 
@@ -143,13 +156,13 @@ static bool settle(lv_job *job, void *ticket, const lv_attempt *attempt, int64_t
     batch_job *self = (batch_job *)job;
     batch *sent = ticket;
     const lv_result *result = &attempt->result;
-    lv_failure *failures = result->failures.size ? lv_alloc(sent->objects.count, sizeof *failures) : NULL;
+    lv_failure *failures = result->failures.size ? lv_alloc(sent->count, sizeof *failures) : NULL;
     lv_str packed = result->failures;
     for (lv_failure failure; failures && lv_failure_unpack(&packed, &failure);)
         failures[failure.index] = failure;
 
     bool progressed = false;
-    lv_str body = lv_buf_str(&sent->body), found = result->data;
+    lv_str body = sent->body, found = result->data;
     lv_object object, described;
     self->attempts++;
     for (size_t i = 0; lv_object_unpack(&body, &object); i++) {
@@ -160,12 +173,9 @@ static bool settle(lv_job *job, void *ticket, const lv_attempt *attempt, int64_t
             described.path = object.path;
             object = described;
         }
-        progressed |=
-            settle_object(self, sent->objects.items[i], &object, failure, attempt->worker_died, now_ms);
+        progressed |= settle_object(self, sent->objects[i], &object, failure, attempt->worker_died, now_ms);
     }
     free(failures);
-    free(sent->objects.items);
-    lv_buf_release(&sent->body);
     free(sent);
     return progressed;
 }
@@ -178,8 +188,11 @@ static bool is_complete(const lv_job *job)
 
 static void destroy(lv_job *job)
 {
-    lv_buf_release(&((batch_job *)job)->waiting);
-    free(job);
+    batch_job *self = (batch_job *)job;
+    lv_buf_release(&self->waiting);
+    lv_buf_release(&self->next_batch.body);
+    free(self->next_batch.objects.items);
+    free(self);
 }
 
 lv_job *lv_batch_job_new(lv_store_traits traits, const lv_batch_work *work)

@@ -10,8 +10,6 @@ typedef struct listing_job {
     lv_job base;
     lv_lister *lister;
     LV_ARRAY(page_task *) waiting;
-    lv_object_visitor visit;
-    void *context;
     uint64_t attempts;
 } listing_job;
 
@@ -64,6 +62,7 @@ static bool settle(lv_job *job, void *ticket, const lv_attempt *attempt, int64_t
         err.code = LV_FAILED;
         lv_job_abort(job, &err);
     }
+    job->done = lv_lister_visited(self->lister);
     free(task);
     return ok;
 }
@@ -83,23 +82,11 @@ static void destroy(lv_job *job)
     free(self);
 }
 
-static void count_and_visit(void *context, const lv_object *object)
-{
-    listing_job *self = context;
-    self->base.done++;
-    self->visit(self->context, object);
-}
-
 lv_job *lv_listing_job_new(lv_store_traits traits, const lv_listing *listing)
 {
     static const lv_job_ops ops = {take, settle, is_complete, destroy};
     listing_job *self = LV_NEW(listing_job);
     self->base = (lv_job){.ops = &ops, .op = LV_OP_LIST, .traits = traits, .batch = (size_t)traits.page_size};
-    self->visit = listing->visit;
-    self->context = listing->context;
-    lv_listing counted = *listing;
-    counted.visit = count_and_visit;
-    counted.context = self;
-    self->lister = lv_lister_new(traits, &counted);
+    self->lister = lv_lister_new(traits, listing);
     return &self->base;
 }

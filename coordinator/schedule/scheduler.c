@@ -8,7 +8,7 @@
 enum {
     /* Requests in flight per worker. Pages and batches take memory, single keys next to none, and a store
      * that works in the worker's own thread needs only enough to keep it from waiting for us. */
-    BULK_CONCURRENCY = 64,
+    BULK_CONCURRENCY = 80,
     SINGLE_CONCURRENCY = 256,
     SYNCHRONOUS_CONCURRENCY = 4,
 

@@ -6,7 +6,7 @@
 #include "core/io/cuts.h"
 
 /* A range wastes half a page at its end, so large listings use ranges of several pages. */
-enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 4 };
+enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 4, FORESIGHT = 8 };
 
 struct lv_range {
     lv_range *previous, *next; /* among all that are unfinished */
@@ -25,6 +25,7 @@ struct lv_lister {
     lv_arena arena;
     lv_range *unfinished;
     size_t unfinished_count;
+    int64_t visited;
     LV_ARRAY(lv_range *) ready; /* a stack, so that a tree of directories is walked depth first */
 };
 
@@ -202,6 +203,11 @@ bool lv_lister_done(const lv_lister *lister)
     return lister->unfinished_count == 0;
 }
 
+int64_t lv_lister_visited(const lv_lister *lister)
+{
+    return lister->visited;
+}
+
 /* The tail of each split is split again sooner and wider, so a dense unknown region is soon listed in
  * parallel while the requests wasted past its end stay in proportion to its size. */
 static void split(lv_lister *lister, lv_range *range, lv_str page, size_t slots)
@@ -232,16 +238,29 @@ static void deliver(lv_lister *lister, const lv_range *range, const lv_object *o
         add_group(lister, object->path, object->kind == LV_OBJECT_DIRECTORY);
     bool too_deep = listing->one_level &&
                     lv_str_find_byte(lv_str_from(object->path, listing->prefix.size), '/') != LV_NOWHERE;
-    if (object->kind != LV_OBJECT_PREFIX && !too_deep)
-        listing->visit(listing->context, object);
+    if (object->kind == LV_OBJECT_PREFIX || too_deep)
+        return;
+    lister->visited++;
+    listing->visit(listing->context, object);
+}
+
+static void foresee_next(const lv_listing *listing, lv_str *ahead)
+{
+    lv_object object;
+    if (listing->foresee && lv_object_unpack(ahead, &object))
+        listing->foresee(listing->context, &object);
 }
 
 /* Visits the page's objects. Sets *past_end if it reaches beyond the range. */
 static bool read_page(lv_lister *lister, lv_range *range, lv_str page, bool *past_end, lv_error *err)
 {
     lv_str previous = lv_buf_str(&range->last_seen);
+    lv_str ahead = page;
     lv_object object;
+    for (int i = 0; i < FORESIGHT; i++)
+        foresee_next(&lister->listing, &ahead);
     while (!*past_end && lv_object_unpack(&page, &object)) {
+        foresee_next(&lister->listing, &ahead);
         /* A group that is no longer than its prefix would be listed for ever. */
         bool is_stuck = object.kind == LV_OBJECT_PREFIX && object.path.size <= range->prefix.size;
         if (!lv_str_starts(object.path, lv_buf_str(&range->prefix)) || is_stuck)

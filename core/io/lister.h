@@ -17,6 +17,8 @@ typedef struct lv_listing {
     size_t sample_count;
     int64_t expected_files;
     lv_object_visitor visit;
+    lv_object_visitor
+        foresee; /* sees objects a little before they may be visited, to prefetch; may be NULL */
     void *context;
 } lv_listing;
 
@@ -36,3 +38,4 @@ void lv_lister_describe(const lv_lister *lister, const lv_range *range, lv_reque
 LV_MUST_USE bool lv_lister_accept(lv_lister *lister, lv_range *range, lv_str page, lv_str next_token,
                                   size_t slots, lv_error *err);
 bool lv_lister_done(const lv_lister *lister);
+int64_t lv_lister_visited(const lv_lister *lister);

@@ -20,10 +20,25 @@ void lv_keep_set_release(lv_keep_set *set)
     *set = (lv_keep_set){0};
 }
 
+static size_t home_slot(const struct lv_keep_shard *shard, uint64_t fingerprint)
+{
+    return (fingerprint >> 32) * shard->capacity >> 32;
+}
+
+void lv_keep_set_prefetch(const lv_keep_set *set, uint64_t fingerprint)
+{
+    const struct lv_keep_shard *shard = set->shards ? &set->shards[fingerprint % SHARDS] : NULL;
+    if (shard && shard->slots) {
+        size_t home = home_slot(shard, fingerprint);
+        __builtin_prefetch(&shard->slots[home]);
+        __builtin_prefetch(&shard->slots[LV_MIN(home + 4, shard->capacity - 1)]);
+    }
+}
+
 /* The slot that holds the fingerprint, or the free one where it belongs. */
 static lv_keep_entry *probe(const struct lv_keep_shard *shard, uint64_t fingerprint)
 {
-    for (size_t i = (fingerprint >> 32) * shard->capacity >> 32;; i = i + 1 < shard->capacity ? i + 1 : 0)
+    for (size_t i = home_slot(shard, fingerprint);; i = i + 1 < shard->capacity ? i + 1 : 0)
         if (!shard->slots[i].used || shard->slots[i].fingerprint == fingerprint)
             return &shard->slots[i];
 }
@@ -39,25 +54,40 @@ static void grow(struct lv_keep_shard *shard)
     free(old.slots);
 }
 
-bool lv_keep_set_add(lv_keep_set *set, uint64_t fingerprint, const lv_reference *reference)
+lv_keep_entry lv_keep_entry_of(uint64_t fingerprint, const lv_reference *reference)
 {
     assert(reference->need > LV_NEED_EXPIRING);
+    int64_t removed_ms = reference->need == LV_NEED_REMOVED ? LV_MAX(reference->removed_ms, 0) : 0;
+    return (lv_keep_entry){.fingerprint = fingerprint,
+                           .removed_ms = (uint64_t)LV_MIN(removed_ms, LATEST_MS),
+                           .need = reference->need,
+                           .must_exist = reference->must_exist,
+                           .used = true};
+}
+
+bool lv_keep_set_merge(lv_keep_set *set, lv_keep_entry added)
+{
     if (!set->shards)
         set->shards = lv_alloc(SHARDS, sizeof *set->shards);
-    struct lv_keep_shard *shard = &set->shards[fingerprint % SHARDS];
+    struct lv_keep_shard *shard = &set->shards[added.fingerprint % SHARDS];
     if (shard->count * 5 >= shard->capacity * 4)
         grow(shard);
-    lv_keep_entry *entry = probe(shard, fingerprint);
-    bool is_new = !entry->used;
-    shard->count += is_new;
-    set->count += is_new;
-    entry->fingerprint = fingerprint;
-    entry->used = true;
-    entry->need = LV_MAX((lv_need)entry->need, reference->need);
-    entry->must_exist |= reference->must_exist;
-    if (reference->need == LV_NEED_REMOVED && reference->removed_ms > (int64_t)entry->removed_ms)
-        entry->removed_ms = (uint64_t)LV_MIN(reference->removed_ms, LATEST_MS);
-    return is_new;
+    lv_keep_entry *entry = probe(shard, added.fingerprint);
+    if (!entry->used) {
+        *entry = added;
+        shard->count++;
+        set->count++;
+        return true;
+    }
+    entry->removed_ms = LV_MAX((uint64_t)entry->removed_ms, (uint64_t)added.removed_ms);
+    entry->need = LV_MAX((lv_need)entry->need, (lv_need)added.need);
+    entry->must_exist |= added.must_exist;
+    return false;
+}
+
+bool lv_keep_set_add(lv_keep_set *set, uint64_t fingerprint, const lv_reference *reference)
+{
+    return lv_keep_set_merge(set, lv_keep_entry_of(fingerprint, reference));
 }
 
 lv_keep_entry *lv_keep_set_find(const lv_keep_set *set, uint64_t fingerprint)

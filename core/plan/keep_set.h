@@ -19,8 +19,13 @@ typedef struct lv_keep_set {
 } lv_keep_set;
 
 void lv_keep_set_release(lv_keep_set *set);
-/* True if the fingerprint is new. */
+lv_keep_entry lv_keep_entry_of(uint64_t fingerprint, const lv_reference *reference);
+/* Both are true if the fingerprint is new. */
+bool lv_keep_set_merge(lv_keep_set *set, lv_keep_entry added);
 bool lv_keep_set_add(lv_keep_set *set, uint64_t fingerprint, const lv_reference *reference);
+/* Starts loading the fingerprint's slot. A large set misses the cache on every use, and that is most of its
+ * cost. */
+void lv_keep_set_prefetch(const lv_keep_set *set, uint64_t fingerprint);
 /* NULL if absent. The entry is valid until the next add. */
 lv_keep_entry *lv_keep_set_find(const lv_keep_set *set, uint64_t fingerprint);
 /* How many protected files were not seen. */

@@ -20,6 +20,15 @@ static void note_released(lv_planner *planner, const lv_reference *reference)
         lv_spool_add(&planner->released, &entry);
 }
 
+static void merge_soon(lv_planner *planner, lv_keep_entry entry)
+{
+    lv_keep_entry *oldest = &planner->arriving[planner->arrivals++ % LV_COUNT(planner->arriving)];
+    if (oldest->used)
+        lv_keep_set_merge(&planner->needed, *oldest);
+    *oldest = entry;
+    lv_keep_set_prefetch(&planner->needed, entry.fingerprint);
+}
+
 static void mark(lv_marker *marker, const lv_reference *reference)
 {
     lv_planner *planner = (lv_planner *)marker;
@@ -36,10 +45,12 @@ static void mark(lv_marker *marker, const lv_reference *reference)
             note_released(planner, reference);
         return;
     }
-    if (lv_keep_set_add(&planner->needed, key, reference))
+    lv_keep_entry entry = lv_keep_entry_of(key, reference);
+    entry.seen = planner->table->roots[reference->root].unlisted; /* no listing can miss it */
+    if (!lv_sample_wants(&planner->sample, key))
+        merge_soon(planner, entry);
+    else if (lv_keep_set_merge(&planner->needed, entry))
         lv_sample_offer(&planner->sample, reference->root, reference->path, key);
-    if (planner->table->roots[reference->root].unlisted)
-        lv_keep_set_find(&planner->needed, key)->seen = true; /* no listing can miss it */
     if (reference->need == LV_NEED_REMOVED && !reference->collected && !planner->policy->orphans)
         note_released(planner, reference);
 }
@@ -101,10 +112,18 @@ static void note_removal(lv_marker *marker, const lv_reference *reference)
                                lv_planner_wide_key(planner, reference->root, reference->path));
 }
 
+static bool mark_once(lv_planner *planner, lv_error *err)
+{
+    bool ok = planner->table->ops->mark(planner->table, planner->policy, &planner->marker, err);
+    for (size_t i = 0; i < LV_COUNT(planner->arriving); i++)
+        merge_soon(planner, (lv_keep_entry){0});
+    return ok;
+}
+
 bool lv_planner_mark(lv_planner *planner, lv_error *err)
 {
     lv_table *table = planner->table;
-    for (int attempt = 1; !table->ops->mark(table, planner->policy, &planner->marker, err); attempt++) {
+    for (int attempt = 1; !mark_once(planner, err); attempt++) {
         if (err->code != LV_NOT_FOUND)
             return false;
         err->code = LV_REFUSED;
@@ -221,9 +240,15 @@ static void offer_listed(void *context, const lv_object *object)
     consider(planner, planner->listing_root, object);
 }
 
+static void foresee_listed(void *context, const lv_object *object)
+{
+    const lv_planner *planner = context;
+    lv_keep_set_prefetch(&planner->needed, lv_planner_key(planner, planner->listing_root, object->path));
+}
+
 lv_listing lv_planner_listing(lv_planner *planner, int root)
 {
-    lv_listing listing = {.visit = offer_listed, .context = planner};
+    lv_listing listing = {.visit = offer_listed, .foresee = foresee_listed, .context = planner};
     lv_sample_fill(&planner->sample, root, &listing);
     planner->listed = true;
     planner->listing_root = root;

@@ -15,6 +15,8 @@ struct lv_planner {
     uint64_t seed;
 
     lv_keep_set needed;
+    lv_keep_entry arriving[16]; /* a ring of marks on their way into it, while their slots are fetched */
+    size_t arrivals;
     lv_keep_set namesakes; /* base names of needed files that may be listed under another spelling */
     lv_sample sample;
     lv_spool released;            /* references that may free a file */

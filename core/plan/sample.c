@@ -17,7 +17,7 @@ void lv_sample_release(lv_sample *sample)
     *sample = (lv_sample){0};
 }
 
-static bool is_chosen(const lv_sample *sample, uint64_t fingerprint)
+bool lv_sample_wants(const lv_sample *sample, uint64_t fingerprint)
 {
     return (fingerprint & ((UINT64_C(1) << sample->halvings) - 1)) == 0;
 }
@@ -27,7 +27,7 @@ static void halve(lv_sample *sample)
     size_t kept = 0;
     sample->halvings++;
     for (size_t i = 0; i < sample->paths.count; i++) {
-        if (is_chosen(sample, sample->paths.items[i].fingerprint))
+        if (lv_sample_wants(sample, sample->paths.items[i].fingerprint))
             sample->paths.items[kept++] = sample->paths.items[i];
         else
             free((char *)sample->paths.items[i].path.data);
@@ -37,7 +37,7 @@ static void halve(lv_sample *sample)
 
 void lv_sample_offer(lv_sample *sample, int root, lv_str path, uint64_t fingerprint)
 {
-    if (!is_chosen(sample, fingerprint))
+    if (!lv_sample_wants(sample, fingerprint))
         return;
     LV_PUSH(sample->paths, (struct lv_sampled_path){{lv_str_dup(path), path.size}, fingerprint, root});
     if (sample->paths.count == LARGEST_SAMPLE && sample->halvings < 32)

@@ -11,6 +11,8 @@ typedef struct lv_sample {
 } lv_sample;
 
 void lv_sample_release(lv_sample *sample);
+/* Whether it would take a path with this hash. */
+bool lv_sample_wants(const lv_sample *sample, uint64_t fingerprint);
 /* Offer each path once, with a hash of it. */
 void lv_sample_offer(lv_sample *sample, int root, lv_str path, uint64_t fingerprint);
 /* Sets the listing's samples, which are valid until the sample changes, and how many files to expect. */
