@@ -103,6 +103,15 @@ need_spark() {
     need_jars spark tests/spark-jars.xml -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg
 }
 
+need_spark_on_s3() {
+    need_spark
+    need_jars spark-s3 tests/bench/s3-jars.xml
+}
+
+need_delta_rs() {
+    need_venv "$TOOLS/delta-rs" tests/bench/requirements-delta-rs.txt
+}
+
 need_long_test_tools() {
     need_spark
     need_jars rest-catalog tests/rest-catalog-jars.xml

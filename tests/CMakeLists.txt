@@ -16,3 +16,5 @@ foreach(source ${programs})
         add_test(NAME ${name} COMMAND ${name})
     endif()
 endforeach()
+
+add_subdirectory(bench)

@@ -1,0 +1,16 @@
+"""delta-rs's full vacuum. usage: delta_rs.py TABLE"""
+
+import json
+import os
+import sys
+import time
+
+import deltalake
+
+# It lists partition folders concurrently, but by default only a few at a time.
+os.environ["DELTARS_VACUUM_LIST_CONCURRENCY"] = "128"
+
+start = time.monotonic()
+deltalake.DeltaTable(sys.argv[1]).vacuum(dry_run=False, full=True)
+facts = {"version": deltalake.__version__, "after_startup_s": round(time.monotonic() - start, 3)}
+print("\nbench:", json.dumps(facts))

@@ -1,0 +1,48 @@
+"""The command line and the environment of each tool."""
+
+import os
+import shlex
+from pathlib import Path
+
+from support.buckets import s3_environment
+from support.paths import LAKEVAC, TOOLS
+
+from bench import floor
+
+NAMES = ["floor", "lakevac", "delta-rs", "spark"]
+CLIENTS = Path(__file__).parent / "clients"
+
+
+class Unavailable(Exception):
+    pass
+
+
+def installed(path):
+    if not path.exists():
+        raise Unavailable(f"{path} is absent")
+    return path
+
+
+def command(tool, shape, table, store, scratch):
+    """A tool that is not one of NAMES is a command line, with {table} and {lakevac} in it."""
+    if tool == "floor":
+        return floor.command(table, store, scratch)
+    if tool == "delta-rs":
+        if shape.format != "delta":
+            raise Unavailable("it has no Iceberg support")
+        return [installed(TOOLS / "delta-rs/bin/python"), "-I", CLIENTS / "delta_rs.py", store.url]
+    if tool == "spark":
+        jars = ":".join(f"{installed(TOOLS / name / 'jars')}/*" for name in ("spark", "spark-s3"))
+        return [TOOLS / "spark/bin/python", "-I", CLIENTS / "spark.py", shape.format, store.url, jars]
+    words = shlex.split("{lakevac} vacuum {table}" if tool == "lakevac" else tool)
+    return [word.replace("{lakevac}", str(LAKEVAC)).replace("{table}", store.url) for word in words]
+
+
+def environment(store, scratch):
+    """Has none of the user's credentials, and makes no tool look for a cloud's metadata service."""
+    env = {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ}
+    env |= {"HOME": str(scratch), "TMPDIR": str(scratch), "TZ": "UTC", "SPARK_LOCAL_IP": "127.0.0.1"}
+    env |= {"AWS_EC2_METADATA_DISABLED": "true"}
+    if store.endpoint:
+        env |= s3_environment(store.endpoint) | {"AWS_METADATA_ENDPOINT": store.endpoint}
+    return env
