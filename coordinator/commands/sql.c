@@ -1,6 +1,7 @@
 #include "core/sql/sql.h"
 
 #include "coordinator/cli/input.h"
+#include "coordinator/cli/stop.h"
 #include "coordinator/commands/commands.h"
 #include "coordinator/pool/pool.h"
 #include "coordinator/tables/open.h"
@@ -81,6 +82,8 @@ static bool check_script(const lv_args *args, const lv_sql_script *script, lv_er
 static bool run_script(lv_args *args, const lv_sql_script *script, lv_error *err)
 {
     for (size_t i = 0; i < script->statements.count; i++) {
+        if (!lv_stop_check(err)) /* once a vacuum has run, a signal no longer ends the process */
+            return false;
         int status = run_statement(args, &script->statements.items[i]);
         size_t left = script->statements.count - i - 1;
         if (status != 0 && left > 0)

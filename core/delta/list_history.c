@@ -2,8 +2,8 @@
  *
  * The latest version is taken to be whole. Stepping back over a commit brings back the files that it
  * removed and takes away those that it added, so it is enough to follow which of a version's files are
- * gone. While one is known to be, the rest hardly matter, and only a few are looked for. When none is left,
- * a replay of that version settles the matter. */
+ * gone. While one is known to be, the rest hardly matter, and only a few are looked for. A log may add a
+ * live file again, or remove one that it never added, so a replay confirms each change of the answer. */
 #include "core/delta/history.h"
 #include "core/delta/read.h"
 #include "core/delta/replay.h"
@@ -35,6 +35,8 @@ typedef struct lister {
     size_t left; /* commits not yet listed: the next has index left - 1 */
     int64_t wanted;
     batch batch;
+    lv_fingerprint_set latest_files; /* filled by the first replay */
+    bool knows_latest;
 
     /* About the next version to list. */
     bool unsettled;
@@ -86,8 +88,7 @@ static bool gather(void *context, const lv_delta_action *action, lv_error *err)
         return lv_delta_file_key(&self->table->resolver, action, self->seed,
                                  &b->adds.items[b->adds.count - 1], err);
     }
-    /* Dropping the deletion vector feature writes removes for their files, which no version had as data. */
-    if (action->kind == LV_DELTA_REMOVE && !lv_str_ends(action->path, LV_STR(".bin")))
+    if (action->kind == LV_DELTA_REMOVE)
         return (self->gone_count > 0 && b->removes_here++ >= SAMPLED_REMOVES) || seek(self, action, err);
     if (action->kind == LV_DELTA_COMMIT_END) {
         LV_PUSH(b->commits, (commit){b->current.info, b->adds.count, b->sought.list.count});
@@ -114,19 +115,34 @@ static void step_back(lister *self, const commit *over, const commit *newer)
             if (memcmp(&self->gone[j], &self->batch.adds.items[i], sizeof self->gone[j]) == 0)
                 self->gone[j] = self->gone[--self->gone_count];
     note_gone(self, newer ? newer->sought_end : 0, over->sought_end);
-    self->unsettled = was_broken && self->gone_count == 0;
+    self->unsettled = was_broken != (self->gone_count > 0);
 }
 
-static bool seek_live(void *context, const lv_delta_action *action, lv_error *err)
+static bool seek_unless_latest(void *context, const lv_delta_action *action, lv_error *err)
 {
-    return action->kind != LV_DELTA_ADD || action->superseded || seek(context, action, err);
+    lister *self = context;
+    lv_wide_fingerprint key;
+    if (action->kind != LV_DELTA_ADD || action->superseded)
+        return true;
+    if (!lv_delta_file_key(&self->table->resolver, action, self->seed, &key, err))
+        return false;
+    if (!self->knows_latest)
+        lv_fingerprint_set_add(&self->latest_files, key);
+    return lv_fingerprint_set_has(&self->latest_files, key) || seek(self, action, err);
+}
+
+static bool replay(lister *self, int64_t version, lv_error *err)
+{
+    lv_error doubt; /* it stops no one from reading the version */
+    return lv_delta_replay_in_doubt(self->table, version,
+                                    &(lv_delta_visitor){seek_unless_latest, self, false}, NULL, &doubt, err);
 }
 
 static bool settle(lister *self, int64_t version, lv_error *err)
 {
     self->gone_count = 0;
-    self->unsettled = false;
-    bool ok = lv_delta_replay(self->table, version, &(lv_delta_visitor){seek_live, self, false}, NULL, err) &&
+    self->knows_latest = self->knows_latest || replay(self, self->table->log.latest, err);
+    bool ok = self->knows_latest && replay(self, version, err) &&
               lv_look_inside(&self->table->base, &self->batch.sought, err);
     note_gone(self, 0, self->batch.sought.list.count);
     release_batch(&self->batch);
@@ -187,9 +203,11 @@ bool lv_delta_list_history(lv_table *base, const lv_history_query *query, lv_err
         .unsettled = !lv_delta_log_commit(&table->log, table->log.latest),
     };
     bool ok = true;
-    for (int64_t size = FIRST_BATCH; ok && self.left > 0 && self.wanted > 0;
-         size = LV_MIN(size * 2, LARGEST_BATCH))
+    for (int64_t size = FIRST_BATCH; ok && self.left > 0 && self.wanted > 0;) {
         ok = list_batch(&self, query->until_ms == LV_UNSET ? LV_MIN(size, self.wanted) : size, err);
+        size = self.unsettled ? FIRST_BATCH : LV_MIN(size * 2, LARGEST_BATCH);
+    }
+    lv_fingerprint_set_release(&self.latest_files);
     lv_delta_timeline_release(&self.timeline);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include "core/base/time.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #define NOT_A_TIME "is not a time: write milliseconds since 1970, or 2026-06-20 14:30:00"
@@ -79,14 +80,23 @@ static bool has_exponent(lv_str text)
     return take_span(&text, "0123456789.,").size > 0 && take_span(&text, "Ee").size == 1;
 }
 
-#define ROUNDED "has lost digits to a spreadsheet: format the column as a whole number"
+/* A size is only reported, so one that a spreadsheet has rounded will do. */
+static bool parse_scientific(lv_str text, int64_t *number)
+{
+    char *copy = lv_str_dup(text), *end;
+    double value = strtod(copy, &end);
+    bool ok = end == copy + text.size && value < 1e18;
+    free(copy);
+    *number = ok ? llround(value) : 0;
+    return ok;
+}
 
 const char *lv_spelt_number(lv_str text, int64_t *number)
 {
     bool has_fraction;
-    return parse_decimal(text, number, &has_fraction) && !has_fraction ? NULL
-           : has_exponent(text)                                        ? ROUNDED
-                                                                       : "is not a whole number of bytes";
+    bool ok = has_exponent(text) ? parse_scientific(text, number)
+                                 : parse_decimal(text, number, &has_fraction) && !has_fraction;
+    return ok ? NULL : "is not a whole number of bytes";
 }
 
 /* Each unit is taken only for the years 1998 to 2255, so that no number has two readings, and one that
@@ -185,7 +195,7 @@ const char *lv_spelt_time(lv_str text, int64_t *ms)
     if (parse_decimal(text, &number, &has_fraction))
         return lv_epoch_time(number, ms);
     if (has_exponent(text))
-        return ROUNDED;
+        return "may have lost digits to a spreadsheet: format the column as a whole number";
     lv_civil date;
     const char *problem = take_date(&text, &date);
     return problem ? problem : parse_time_of_day(date, text, ms);

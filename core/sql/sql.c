@@ -17,7 +17,10 @@ static bool parse_statement(lv_sql_parser *parser)
         if (lv_sql_take(parser, grammars[i].first_word))
             return grammars[i].parse(parser) &&
                    (lv_sql_at_end(parser) || lv_sql_unexpected(parser, "the end of the statement"));
-    return lv_sql_needs_engine(parser);
+    return lv_sql_fail_at(
+        parser, &parser->token,
+        "%.*s starts none of the statements in `lakevac sql --help`: for other SQL, use a query engine",
+        LV_STR_ARG(lv_str_first(parser->token.source, 50)));
 }
 
 bool lv_sql_parse(lv_str text, lv_sql_script *script, lv_error *err)

@@ -9,18 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable, write_deltalake
 from support.cli import NO_RETENTION, lakevac
-from support.delta_history import (
-    add,
-    append,
-    commit,
-    ids,
-    log_file,
-    metadata,
-    protocol,
-    remove,
-    scan,
-    set_time,
-)
+from support.delta import protocol
+from support.delta_history import add, append, commit, ids, log_file, metadata, remove, scan, set_time
 from support.paths import CORPUS
 
 NOON = 1781956800  # 2026-06-20 12:00:00 UTC
@@ -166,6 +156,11 @@ def test_readable_agrees_with_looking_at_every_file(tmp_path, seed):
     assert readable(tmp_path) == {version: not files & gone for version, files in enumerate(versions)}
 
 
+def test_removing_what_was_never_added_breaks_no_version(hourly):
+    commit(hourly, remove("never added"))
+    assert readable(hourly) == dict.fromkeys(range(5), True)
+
+
 def test_describe_and_files_of_a_partitioned_table(tmp_path):
     data = pa.table({"id": [1, 2, 3], "city": ["a b", "50%", None], "tags": [["x"], [], None]})
     write_deltalake(
@@ -193,7 +188,7 @@ def test_rows_are_counted_or_unknown(tmp_path):
     vector = {"storageType": "i", "pathOrInlineDv": "x", "sizeInBytes": 1, "cardinality": 3}
     commit(
         tmp_path,
-        protocol("deletionVectors", readers=["deletionVectors"]),
+        protocol(readers=["deletionVectors"]),
         metadata(),
         add("a", 10, deletionVector=vector),
     )

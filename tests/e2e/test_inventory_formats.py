@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support.cli import lakevac
-from support.delta_history import add, age, commit, metadata, protocol
+from support.delta import protocol
+from support.delta_history import add, age, commit, metadata
 
 NOW = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
 OLD = NOW - datetime.timedelta(days=30)

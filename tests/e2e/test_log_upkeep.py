@@ -8,19 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from deltalake import DeltaTable
 from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
-from support.delta_history import (
-    add,
-    age,
-    append,
-    commit,
-    ids,
-    log_file,
-    log_names,
-    metadata,
-    protocol,
-    remove,
-    scan,
-)
+from support.delta import protocol
+from support.delta_history import add, age, append, commit, ids, log_file, log_names, metadata, remove, scan
 from support.paths import CORPUS
 
 
@@ -58,7 +47,7 @@ def test_a_checkpoint_loses_no_field(tmp_path):
     table = metadata({"k": "v"})
     table["metaData"] |= {"name": "n", "description": "d", "createdTime": 5, "partitionColumns": ["p", "q"]}
     state = [
-        protocol("deletionVectors", "domainMetadata", readers=["deletionVectors"]),
+        protocol("domainMetadata", readers=["deletionVectors"]),
         table,
         add("a%20b", tags={"t": "u"}, clusteringProvider="liquid", **extras),
         remove("recent", days_ago=6, extendedFileMetadata=True, size=3, **extras),
@@ -166,6 +155,16 @@ def test_the_log_is_pruned_to_the_checkpoint_that_the_window_needs(tmp_path):
     )
 
 
+def test_only_staged_commits_up_to_the_checkpoint_go(tmp_path):
+    grow(tmp_path, 4, checkpoints=[2])
+    (staged := tmp_path / "_delta_log/_staged_commits").mkdir()
+    for name in [f"{2:020}.a.json", f"{3:020}.a.json", "1.json"]:
+        (staged / name).write_text("{}")
+    age(tmp_path, 40)
+    lakevac("clean-log", tmp_path)
+    assert {file.name for file in staged.iterdir()} == {f"{3:020}.a.json", "1.json"}
+
+
 def test_nothing_goes_without_a_checkpoint_before_the_cutoff(tmp_path):
     grow(tmp_path, 6)
     age(tmp_path, 40)
@@ -256,7 +255,7 @@ def test_only_old_sidecars_that_no_checkpoint_names_go(tmp_path):
         file = log_file(tmp_path, version, f"checkpoint.{uuid:08}-0000-4000-8000-000000000000.json")
         file.write_text("\n".join(map(json.dumps, rows)))
 
-    features = protocol("v2Checkpoint", readers=["v2Checkpoint"])
+    features = protocol(readers=["v2Checkpoint"])
     commit(tmp_path, features, metadata())
     commit(tmp_path, add("shared"))
     sidecars.mkdir()

@@ -1,25 +1,16 @@
 """restore and properties: the commits that lakevac makes by request."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from support.cli import lakevac
-from support.delta_history import (
-    SCHEMA,
-    actions,
-    add,
-    append,
-    commit,
-    ids,
-    log_names,
-    metadata,
-    protocol,
-    remove,
-    scan,
-)
+from support.cli import finish, lakevac, start, wait_until
+from support.delta import protocol
+from support.delta_history import SCHEMA, actions, add, append, commit, ids, log_names, metadata, remove, scan
+from support.paths import CORPUS, WORKER
 
 VECTOR = {
     "storageType": "u",
@@ -65,7 +56,7 @@ def test_restore_reverts_data_and_schema_and_reports_its_metrics(tmp_path):
 
 def test_a_file_is_its_path_and_its_deletion_vector(tmp_path):
     first = add("a", 10, tags={"k": "v"})
-    commit(tmp_path, protocol("deletionVectors", readers=["deletionVectors"]), metadata(), first)
+    commit(tmp_path, protocol(readers=["deletionVectors"]), metadata(), first)
     commit(tmp_path, remove("a"), add("a", 10, deletionVector=VECTOR))
     lakevac("restore", tmp_path, "--version", 0)
     assert actions(tmp_path, 2, "add") == [first["add"]]
@@ -73,6 +64,31 @@ def test_a_file_is_its_path_and_its_deletion_vector(tmp_path):
     assert VECTOR_FILE in refuses(tmp_path, "restore", "--version", 1)
     assert VECTOR_FILE in lakevac("restore", tmp_path, "--version", 1, "--allow-missing").stderr
     assert lakevac("describe", tmp_path, "--count").stdout == "8\n"
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="no corpus")
+def test_deltalake_gets_back_rows_that_a_deletion_vector_hid(tmp_path):
+    table = shutil.copytree(CORPUS / "delta" / "dv-small", tmp_path / "t")
+    assert len(scan(table)) == 8
+    for version, rows in [(0, 10), (1, 8)]:
+        lakevac("restore", table, "--version", version)
+        assert len(scan(table)) == rows
+
+
+def test_a_commit_during_a_restore_fails_it(tmp_path):
+    commit(tmp_path, protocol(), metadata(), add("a"))
+    commit(tmp_path, remove("a"))
+    key, endpoint = tmp_path / "_key", f"ipc://{tmp_path}/_s"
+    lakevac("keygen", key)
+    # With no worker to look for its files, the restore waits, having read the log.
+    restore = start(
+        "restore", tmp_path, "--version", 0, "--workers", 0, "--listen", endpoint, "--key-file", key
+    )
+    wait_until((tmp_path / "_s").exists)
+    commit(tmp_path, add("b"))
+    lakevac("--connect", endpoint, "--key-file", key, "--once", program=WORKER)
+    assert "another writer committed version 2" in finish(restore, status=1).stderr
+    assert lakevac("files", tmp_path).stdout == f"{tmp_path}/b\n"
 
 
 def test_files_outside_the_table_are_checked_too(tmp_path):
@@ -123,9 +139,7 @@ def test_counters_never_go_back(tmp_path):
     commit(tmp_path, legacy, metadata({"delta.columnMapping.maxColumnId": "1"}, identity(-5)), add("a", 10))
     commit(
         tmp_path,
-        protocol(
-            "rowTracking", "domainMetadata", "clustering", "deletionVectors", readers=["deletionVectors"]
-        ),
+        protocol("rowTracking", "domainMetadata", "clustering", readers=["deletionVectors"]),
         metadata({"delta.columnMapping.maxColumnId": "4"}, identity(-(2**62) - 1)),
         domain("delta.rowTracking", {"rowIdHighWaterMark": 99}),
         domain("delta.clustering", {"clusteringColumns": [["id"]]}),

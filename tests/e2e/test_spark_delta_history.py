@@ -71,7 +71,8 @@ def test_restore_to_before_row_tracking_and_column_mapping(spark, tmp_path):
     spark.sql(
         f"CREATE TABLE {t} USING delta AS SELECT id FROM range(5)",
         f"INSERT OVERWRITE {t} VALUES (7)",
-        f"ALTER TABLE {t} SET TBLPROPERTIES ('delta.enableRowTracking' = true, 'delta.columnMapping.mode' = 'name')",
+        f"ALTER TABLE {t} SET TBLPROPERTIES ('delta.enableRowTracking' = true)",
+        f"ALTER TABLE {t} SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')",
         f"ALTER TABLE {t} RENAME COLUMN id TO n",
     )
     lakevac("restore", tmp_path, "--version", 0)

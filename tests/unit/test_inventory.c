@@ -62,7 +62,7 @@ TEST(csv_as_people_save_it)
         "\xef\xbb\xbfsep=;\r\nFiles of June\r\n\r\nIS_DIR;Modification Time;note;Path;LENGTH;\r\n"
         "FALSE;20.06.2026 12:00:00;\"two\r\nlines\";s3://b/t/a,\"é\";1.234;\r\n;;;;;\r\n",
         "path\tlength\tisDir\tmodificationTime\r# a note\r s3://b/t/a,\"é\" "
-        "\t1234.0\t0\t2026-06-20T14:00:00+02:00\r",
+        "\t1.234E+03\t0\t2026-06-20T14:00:00+02:00\r",
         "path|length|isDir|modificationTime\ns3://b/t/d||true|\npath|length|isDir|modificationTime\n"
         "s3://b/t/a,\"é\"|1,234||Sat, 20 Jun 2026 12:00:00 GMT\n",
     };
@@ -107,7 +107,7 @@ TEST(what_cannot_be_read_names_its_cause)
     assert_refuses(LV_STR(HEADER "s3://b/t/\xe9,1,false,0\n"), "is not UTF-8");
     assert_refuses(LV_STR(HEADER "s3://b/t/a,1,FALSCH,0\n"), "isDir 'FALSCH' is neither");
     assert_refuses(LV_STR(HEADER "s3://b/t/a,1,false,\n"), "modificationTime '' is not a time");
-    assert_refuses(LV_STR(HEADER "s3://b/t/a,1,false,1.78196E+12\n"), "has lost digits");
+    assert_refuses(LV_STR(HEADER "s3://b/t/a,1,false,1.78196E+12\n"), "may have lost digits");
     assert_refuses(LV_STR(HEADER "s3://b/t/a,1,false,06/07/2026 12:00\n"), "the day or the month first");
     assert_refuses(LV_STR("\x1f\x8b\x08\0\0\0\0\0\0\3K"), "gzip data is cut short");
 }

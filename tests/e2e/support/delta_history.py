@@ -8,7 +8,8 @@ from pathlib import Path
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
-DAY = 86400
+from support import delta
+
 SCHEMA = {"type": "struct", "fields": [{"name": "id", "type": "long", "nullable": True, "metadata": {}}]}
 
 
@@ -52,27 +53,16 @@ def commit(table, *lines):
     (table / "next").rename(log_file(table, version))
 
 
-def protocol(*writer_features, readers=None):
-    if not writer_features:
-        return {"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}
-    body = {"minReaderVersion": 3 if readers else 1, "minWriterVersion": 7, "writerFeatures": writer_features}
-    return {"protocol": body | ({"readerFeatures": readers} if readers else {})}
-
-
 def metadata(properties=None, schema=SCHEMA):
-    body = {"id": "6f3a1c52-0d1e-4b7a-9c11-2f5e8d7b4a90", "format": {"provider": "parquet", "options": {}}}
-    body |= {"schemaString": json.dumps(schema), "partitionColumns": [], "configuration": properties or {}}
-    return {"metaData": body}
+    return {"metaData": delta.metadata(properties)["metaData"] | {"schemaString": json.dumps(schema)}}
 
 
 def add(path, rows=1, **fields):
-    body = {"path": path, "partitionValues": {}, "size": 10, "modificationTime": 1, "dataChange": True}
-    return {"add": body | ({"stats": json.dumps({"numRecords": rows})} if rows is not None else {}) | fields}
+    return delta.add(path, **({} if rows is None else {"stats": json.dumps({"numRecords": rows})}) | fields)
 
 
 def remove(path, days_ago=0, **fields):
-    when = int((time.time() - days_ago * DAY) * 1000)
-    return {"remove": {"path": path, "deletionTimestamp": when, "dataChange": True} | fields}
+    return delta.remove(path, days_ago, **fields)
 
 
 def set_time(file, seconds):
@@ -82,4 +72,4 @@ def set_time(file, seconds):
 def age(directory, days):
     """Makes every file that old. Versions keep their order, since equal times are made to rise."""
     for file in Path(directory).rglob("*"):
-        set_time(file, int(time.time() - days * DAY))
+        set_time(file, int(time.time() - days * delta.DAY))
