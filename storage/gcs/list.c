@@ -1,5 +1,7 @@
-/* objects.list. Soft-deleted objects come only in a listing of their own, so a listing of versions has two
- * passes, and its tokens begin with a letter that says which. */
+/* objects.list.
+ *
+ * Soft-deleted objects come only in a listing of their own. So a page of versions is made from both
+ * listings: it holds the names that both have gone past, and its token is the first name that it lacks. */
 #include "core/base/time.h"
 #include "storage/gcs/dialect.h"
 #include "storage/remote/page.h"
@@ -7,16 +9,45 @@
 #define FIELDS "kind,nextPageToken,prefixes,items(name,size,updated,storageClass%s)"
 #define VERSION_FIELDS ",generation,timeDeleted,softDeleteTime"
 
-enum { VERSIONS_PASS = 'v', SOFT_DELETED_PASS = 's' };
+typedef struct listing {
+    bool soft_deleted; /* which of the two is being read */
+    lv_buf start, page_token;
+    lv_buf highest; /* name on the latest page */
+    lv_buf end;     /* if not empty, names from this one on are left to the next request */
+} listing;
 
-static bool in_soft_deleted_pass(const lv_list_options *list)
+static void release_listing(void *state)
 {
-    return list->versions && list->token.size && list->token.data[0] == SOFT_DELETED_PASS;
+    listing *l = state;
+    lv_buf_release(&l->start);
+    lv_buf_release(&l->page_token);
+    lv_buf_release(&l->highest);
+    lv_buf_release(&l->end);
+}
+
+static listing *listing_of(lv_job *job)
+{
+    if (job->state)
+        return job->state;
+    const lv_list_options *list = &job->request->list;
+    listing *l = lv_job_state(job, sizeof *l, release_listing);
+    if (list->after.size)
+        lv_buf_set(&l->start, lv_job_key(job, list->after));
+    if (list->token.size)
+        lv_buf_set(list->versions ? &l->start : &l->page_token, list->token);
+    return l;
+}
+
+static void add_if_set(lv_http_request *request, const char *name, const lv_buf *value)
+{
+    if (value->size)
+        lv_http_add_query(request, name, lv_buf_str(value));
 }
 
 static void build(lv_job *job)
 {
     const lv_list_options *list = &job->request->list;
+    const listing *l = listing_of(job);
     lv_http_request *request = &job->call.request;
     lv_buf_printf(&request->url, "%s/o?prettyPrint=false&fields=" FIELDS, lv_gcs_of(job)->bucket_url.data,
                   list->versions ? VERSION_FIELDS : "");
@@ -25,13 +56,11 @@ static void build(lv_job *job)
         lv_http_add_query(request, "delimiter", (lv_str){&list->delimiter, 1});
     int keys = list->max_keys > 0 ? LV_MIN(list->max_keys, LV_GCS_PAGE) : LV_GCS_PAGE;
     lv_http_add_query(request, "maxResults", lv_str_of(lv_decimal_text(keys).text));
-    if (list->after.size)
-        lv_http_add_query(request, "startOffset", lv_job_key(job, list->after));
     if (list->versions)
-        lv_http_add_query(request, in_soft_deleted_pass(list) ? "softDeleted" : "versions", LV_STR("true"));
-    lv_str token = lv_str_from(list->token, list->versions ? 1 : 0);
-    if (token.size)
-        lv_http_add_query(request, "pageToken", token);
+        lv_http_add_query(request, l->soft_deleted ? "softDeleted" : "versions", LV_STR("true"));
+    add_if_set(request, "startOffset", &l->start);
+    add_if_set(request, "endOffset", &l->end);
+    add_if_set(request, "pageToken", &l->page_token);
     job->call.options.reply_limit = LV_PAGE_REPLY_LIMIT;
 }
 
@@ -42,64 +71,96 @@ static bool has_time(json_object *item, const char *key)
     return lv_time_parse(lv_json_get_str(item, key), &ms) && ms > 0;
 }
 
-static bool pack_item(lv_job *job, json_object *item)
+static void add_object(lv_job *job, const lv_object *object)
 {
-    const lv_list_options *list = &job->request->list;
+    listing *l = job->state;
+    if (lv_str_compare(object->path, lv_buf_str(&l->highest)) > 0)
+        lv_buf_set(&l->highest, object->path);
+    if (!l->soft_deleted || object->kind == LV_OBJECT_SOFT_DELETED)
+        lv_object_pack(&job->request->data, object);
+}
+
+static bool add_item(lv_job *job, json_object *item)
+{
     lv_object object;
     if (!lv_gcs_describe(item, &object))
         return lv_job_refuse(job, LV_FAILED, "an entry of the listing lacks its name, size or time");
-    if (list->versions) {
+    if (job->request->list.versions) {
         object.version = lv_json_get_str(item, "generation");
         object.kind = has_time(item, "softDeleteTime") ? LV_OBJECT_SOFT_DELETED
                       : has_time(item, "timeDeleted")  ? LV_OBJECT_OLD_VERSION
                                                        : LV_OBJECT_FILE;
     }
-    if (!in_soft_deleted_pass(list) || object.kind == LV_OBJECT_SOFT_DELETED)
-        lv_object_pack(&job->request->data, &object);
+    add_object(job, &object);
     return true;
 }
 
-static void write_token(lv_request *request, lv_str token)
+static bool add_page(lv_job *job, json_object *page)
 {
-    bool second_pass = in_soft_deleted_pass(&request->list);
-    request->next_token.size = 0;
-    if (request->list.versions && (token.size || !second_pass))
-        lv_buf_add_byte(&request->next_token, token.size && !second_pass ? VERSIONS_PASS : SOFT_DELETED_PASS);
-    lv_buf_add(&request->next_token, token);
-}
-
-static bool pack_page(lv_job *job, json_object *page)
-{
-    lv_request *request = job->request;
+    listing *l = job->state;
     json_object *items = lv_json_get_array(page, "items"), *prefixes = lv_json_get_array(page, "prefixes");
     if (!lv_str_is(lv_json_get_str(page, "kind"), "storage#objects"))
         return lv_job_refuse(job, LV_TRANSIENT, "the reply is not a listing");
-    request->data.size = 0;
+    l->highest.size = 0;
     for (size_t i = 0; i < lv_json_length(items); i++)
-        if (!pack_item(job, json_object_array_get_idx(items, i)))
+        if (!add_item(job, json_object_array_get_idx(items, i)))
             return false;
-    for (size_t i = 0; i < lv_json_length(prefixes) && !in_soft_deleted_pass(&request->list); i++)
-        lv_object_pack(&request->data,
-                       &(lv_object){.path = lv_json_as_str(json_object_array_get_idx(prefixes, i)),
-                                    .kind = LV_OBJECT_PREFIX});
-    write_token(request, lv_json_get_str(page, "nextPageToken"));
+    for (size_t i = 0; i < lv_json_length(prefixes); i++)
+        add_object(job, &(lv_object){.path = lv_json_as_str(json_object_array_get_idx(prefixes, i)),
+                                     .kind = LV_OBJECT_PREFIX});
+    lv_str token = lv_json_get_str(page, "nextPageToken");
+    if (token.size && lv_str_equal(token, lv_buf_str(&l->page_token)))
+        return lv_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
+    lv_buf_set(&l->page_token, token);
+    return true;
+}
+
+static bool end_versions(lv_job *job)
+{
+    lv_request *request = job->request;
+    lv_str end = lv_buf_str(&((listing *)job->state)->end), packed = lv_buf_str(&request->data);
+    lv_buf kept = {0};
+    for (lv_object object; lv_object_unpack(&packed, &object);)
+        if (!end.size || lv_str_compare(object.path, end) < 0)
+            lv_object_pack(&kept, &object);
+    lv_buf_release(&request->data);
+    request->data = kept;
+    lv_buf_set(&request->next_token, end);
     return lv_page_settle(job, false);
+}
+
+static bool go_on_with_versions(lv_job *job)
+{
+    listing *l = job->state;
+    bool got_past_start = lv_str_compare(lv_buf_str(&l->highest), lv_buf_str(&l->start)) > 0;
+    if (l->page_token.size && got_past_start) {
+        if (!l->end.size || lv_str_compare(lv_buf_str(&l->highest), lv_buf_str(&l->end)) < 0)
+            lv_buf_set(&l->end, lv_buf_str(&l->highest));
+        l->page_token.size = 0;
+    }
+    if (!l->page_token.size && l->soft_deleted)
+        return end_versions(job);
+    l->soft_deleted = l->soft_deleted || !l->page_token.size;
+    job->next = &lv_gcs_list;
+    return true;
 }
 
 static bool read_page(lv_job *job)
 {
     json_object *page = lv_gcs_read_json(job);
-    bool ok = page && pack_page(job, page);
+    bool ok = page && add_page(job, page);
     json_object_put(page);
-    return ok;
+    if (!ok || job->request->list.versions)
+        return ok && go_on_with_versions(job);
+    lv_buf_set(&job->request->next_token, lv_buf_str(&((listing *)job->state)->page_token));
+    return lv_page_settle(job, false);
 }
 
 /* A bucket without soft delete refuses to list what that would have kept. */
 static bool tolerate_no_soft_delete(lv_job *job)
 {
-    const lv_list_options *list = &job->request->list;
-    job->request->data.size = job->request->next_token.size = 0;
-    return in_soft_deleted_pass(list) && list->token.size == 1 && job->call.reply.status == 400;
+    const listing *l = job->state;
+    return l->soft_deleted && !l->page_token.size && job->call.reply.status == 400 && end_versions(job);
 }
 
 const lv_step lv_gcs_list = {"storage.objects.list", build, .read = read_page,

@@ -105,6 +105,27 @@ static bool settle_object(lv_job *job, lv_object *object, lv_buf *unescaped, lv_
     return true;
 }
 
+static int compare_objects(const void *left, const void *right, void *store)
+{
+    const lv_indexed_object *a = left, *b = right;
+    int order = lv_key_compare(a->object.path, b->object.path, ((lv_store *)store)->traits.slash_first);
+    return order ? order : a->index < b->index ? -1 : 1;
+}
+
+/* Some stores put a page's delete markers after all its versions. */
+static void set_sorted(lv_buf *out, lv_str packed, lv_store *store)
+{
+    LV_ARRAY(lv_indexed_object) all = {0};
+    for (lv_indexed_object at = {0}; lv_object_unpack(&packed, &at.object); at.index++)
+        LV_PUSH(all, at);
+    if (all.count)
+        qsort_r(all.items, all.count, sizeof *all.items, compare_objects, store);
+    out->size = 0;
+    for (size_t i = 0; i < all.count; i++)
+        lv_object_pack(out, &all.items[i].object);
+    free(all.items);
+}
+
 bool lv_page_settle(lv_job *job, bool keys_are_escaped)
 {
     lv_request *request = job->request;
@@ -116,7 +137,10 @@ bool lv_page_settle(lv_job *job, bool keys_are_escaped)
     settled->size = 0;
     for (lv_object object; ok && lv_object_unpack(&packed, &object);)
         ok = settle_object(job, &object, keys_are_escaped ? &unescaped : NULL, settled);
-    lv_buf_set(&request->data, lv_buf_str(settled));
+    if (request->list.versions)
+        set_sorted(&request->data, lv_buf_str(settled), &job->store->base);
+    else
+        lv_buf_set(&request->data, lv_buf_str(settled));
     lv_buf_release(&unescaped);
     return ok;
 }

@@ -31,6 +31,7 @@ LV_MUST_USE bool lv_page_end_entry(lv_page *page);
 LV_MUST_USE bool lv_page_end(lv_job *job);
 
 /* Makes the keys in the request's data relative to the root. Drops the root's marker and what precedes
- * list.after, marks special objects, and refuses a key that was not asked for or a token that repeats. */
+ * list.after, marks special objects, sorts versions, and refuses a key that was not asked for or a token that
+ * repeats. */
 LV_MUST_USE bool lv_page_settle(lv_job *job, bool keys_are_escaped);
 LV_MUST_USE bool lv_page_add_unescaped(lv_buf *out, lv_str text);

@@ -6,6 +6,7 @@ from support.buckets import GcsBucket
 from support.mock_http import Reply
 from support.store import Code, Kind, Op
 
+PAGE = {"kind": "storage#objects"}
 OBJECT = {"name": "t/f", "size": "1", "updated": "2020-01-01T00:00:00.000Z", "generation": "7"}
 
 
@@ -46,13 +47,36 @@ def test_old_generations_are_listed(gcs_endpoint, open_through_mock):
     assert store.front.requests[-1].query == {"generation": old.version}
 
 
-def test_soft_deleted_objects_follow_the_versions(gcs_bucket, open_through_mock):
+def test_soft_deleted_objects_are_merged_in_order(gcs_bucket, open_through_mock):
+    live, deleted = "aaaaacddxxz", "abbbbbdefghiz"
+
+    def respond(request):
+        query, soft = request.query, "softDeleted" in request.query
+        items = [
+            OBJECT
+            | {"name": f"t/{name}", "generation": str(i)}
+            | ({"softDeleteTime": OBJECT["updated"]} if soft else {})
+            for i, name in enumerate(deleted if soft else live)
+            if query.get("startOffset", "") <= f"t/{name}" < query.get("endOffset", "u")
+        ]
+        first = int(query.get("pageToken", 0))
+        end = first + int(query["maxResults"])
+        return Reply(200, PAGE | {"items": items[first:end], "nextPageToken": str(end) * (end < len(items))})
+
     store = open_through_mock(gcs_bucket)
-    page = {"kind": "storage#objects"}
-    deleted = OBJECT | {"softDeleteTime": "2021-01-01T00:00:00Z"}
-    store.front.script += [Reply(200, page), Reply(200, page | {"items": [deleted]})]
-    assert [(item.kind, item.version) for item in store.list(versions=True)] == [(Kind.SOFT_DELETED, "7")]
-    store.front.script += [Reply(200, page), error(400, "invalid")]
+    store.front.respond = respond
+    expected = [(name, Kind.FILE, str(i)) for i, name in enumerate(live)]
+    expected += [(name, Kind.SOFT_DELETED, str(i)) for i, name in enumerate(deleted)]
+    expected.sort(key=lambda item: item[0])
+    for size in (1, 2, 3, 1000):
+        for after in ("", "b"):
+            listed = store.list(versions=True, max_keys=size, after=after)
+            assert [(o.path, o.kind, o.version) for o in listed] == [e for e in expected if e[0] > after]
+
+
+def test_buckets_with_and_without_soft_delete(gcs_bucket, open_through_mock):
+    store = open_through_mock(gcs_bucket)
+    store.front.script += [Reply(200, PAGE), error(400, "invalid")]
     assert store.list(versions=True) == []
     store.front.script += [Reply(200, {"softDeletePolicy": {"retentionDurationSeconds": "604800"}})]
     assert store.afterlife() == {"known": True, "versioning": False, "soft_delete_days": 7}

@@ -186,6 +186,14 @@ def test_versions_are_listed_and_deleted_one_by_one(s3_bucket, open_store):
     assert [(item.path, item.size) for item in store.list(versions=True)] == [("a +%", 3)]
 
 
+def test_delete_markers_are_sorted_in(moto_bucket, open_store):
+    moto_bucket.enable_versioning()
+    store = open_store(moto_bucket.url("t"), moto_bucket.env)
+    store.write_all(["a", "b"])
+    store.run(Op.DELETE, "a").check()
+    assert [item.path for item in store.list(versions=True)] == ["a", "a", "b"]
+
+
 def test_archiving_keeps_metadata_tags_and_encryption(moto_bucket, open_store):
     key, client = {"Bucket": moto_bucket.name, "Key": "t/p=a b/f"}, moto_bucket.client
     kept = {

@@ -69,3 +69,11 @@ def test_versioning_is_reported_as_still_billed(s3_bucket):
     s3_bucket.put("t/orphan.parquet")
     result = vacuum(s3_bucket)
     assert "billed" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("flags", [(), ("--json",), ("--log-format", "json")])
+def test_a_sas_in_the_url_is_refused_and_not_repeated(adls_container, flags):
+    result = lakevac(
+        "vacuum", adls_container.url("t?sv=1&sig=hunter2222"), *flags, env=adls_container.env, status=2
+    )
+    assert "AZURE_STORAGE_SAS_TOKEN" in result.stderr and "hunter2222" not in result.stdout + result.stderr
