@@ -214,6 +214,21 @@ def test_a_file_cut_between_blocks_is_noticed(tmp_path, codec, victim):
         assert "cut short" in message and file.name in message
 
 
+@pytest.mark.parametrize(
+    ("listed", "status"),
+    [
+        ({"added_files_count": 2}, 3),
+        ({"manifest_length": 10**6, "added_files_count": -1}, 3),
+        ({"manifest_length": 10**6}, 0),
+    ],
+)
+def test_either_counts_or_length_can_show_a_cut_and_exact_counts_excuse_a_length(table, listed, status):
+    ((row, _),) = table.manifests[table.metadata["current-snapshot-id"]]
+    row |= listed
+    table.commit()
+    lakevac("expire-snapshots", table.root, status=status)
+
+
 def test_a_wrong_summary_can_be_overruled(table):
     table.commit(add=["B"], summary={"total-data-files": "3"})
     assert "--no-summary-check" in refused(table)

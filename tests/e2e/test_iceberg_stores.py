@@ -31,6 +31,7 @@ def test_schemes_are_equal_buckets_are_not_and_keys_are_literal(moto_bucket, tmp
         "t/data/B": f"s3n://{bucket.name}/t/data/B",
         "t//data/C": bucket.url("t//data/C"),
         "t/data/D": bucket.url("t/data//D"),
+        "t/data//F": bucket.url("t/data//F"),
         "t/data/E": "/t/data/E",
     }
     table.commit(recorded=spellings.values())
