@@ -16,19 +16,18 @@ from bench.table import DAY, Fate, Files, Table, TableWriter
 
 FILE_NAME = f"part-000??-{UUID}-c000.snappy.parquet"
 USUAL = {
-    Fate.LIVE: 0.50,
-    Fate.REMOVED_LONG_AGO: 0.35,
-    Fate.REMOVED_LATELY: 0.05,
-    Fate.OLD_ORPHAN: 0.08,
-    Fate.YOUNG_ORPHAN: 0.02,
+    Fate.LIVE: 50,
+    Fate.REMOVED_LONG_AGO: 35,
+    Fate.REMOVED_LATELY: 5,
+    Fate.OLD_ORPHAN: 8,
+    Fate.YOUNG_ORPHAN: 2,
 }
-NO_GARBAGE = {Fate.LIVE: 0.93, Fate.REMOVED_LATELY: 0.05, Fate.YOUNG_ORPHAN: 0.02}
+NO_GARBAGE = {Fate.LIVE: 93, Fate.REMOVED_LATELY: 5, Fate.YOUNG_ORPHAN: 2}
 
 
 def flat(count, rng, shares=USUAL, folder=""):
-    fates = np.array(list(shares), np.int8)[
-        np.searchsorted(np.cumsum([*shares.values()]) * count, range(count))
-    ]
+    ends = np.cumsum(list(shares.values())) * count // sum(shares.values())
+    fates = np.repeat(np.array(list(shares), np.int8), np.diff(ends, prepend=0))
     return Files(random_text(folder + FILE_NAME, count, rng), None, rng.permutation(fates))
 
 

@@ -1,7 +1,7 @@
 """The stores that a table can be put in. Each run gets a fresh copy.
 
-A store has the table's `url`. Inside `with store.holding(table)` it has the `endpoint` that serves it, if any,
-and `outcome(table)` says which of the objects are present, with whatever else the store has counted.
+A store has the table's `url`. Inside `with store.holding(table)` it has the `endpoint` that serves it, if
+any, and `outcome(table)` says which of the objects are present, with whatever else the store has counted.
 """
 
 import contextlib

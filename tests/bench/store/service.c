@@ -47,7 +47,8 @@ static void delete_keys(sim_service *service, lv_str document, const lv_str *key
     bool quiet = lv_str_find(document, LV_STR("<Quiet>true")) != LV_NOWHERE;
     lv_buf_add(out, LV_STR("<DeleteResult xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">"));
     for (const lv_str *key = keys; key < keys + count; key++) {
-        if (chance(service, service->fault_rate / 10)) {
+        sim_object object;
+        if (chance(service, service->fault_rate / 10) && sim_bucket_find(&service->bucket, *key, &object)) {
             lv_buf_printf(out, "<Error><Key>%.*s</Key><Code>InternalError</Code><Message>-</Message></Error>",
                           LV_STR_ARG(*key));
             continue;

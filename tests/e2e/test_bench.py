@@ -1,0 +1,55 @@
+"""The benchmark's verdicts can be trusted: it knows each table's garbage, and notices any other result."""
+
+import json
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from support.paths import BUILD, REPO
+
+NO_LATENCY = ["--list-ms=0", "--batch-ms=0", "--other-ms=0"]
+# Of 200 files, 70 removed long ago and 16 old orphans go; 10 removed lately and 4 young orphans stay.
+GARBAGE, YOUNG = 86, 14
+
+
+def bench(folder, *args, status=0):
+    env = os.environ | {"PYTHONPATH": f"{REPO}/tests:{REPO}/tests/e2e", "LAKEVAC_TEST_BUILD": str(BUILD)}
+    options = ["--tables", folder, "--json", folder / "runs", *NO_LATENCY, *args]
+    done = subprocess.run([sys.executable, "-m", "bench", *options], env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return [json.loads(line) for line in (folder / "runs").read_text().splitlines()]
+
+
+@pytest.mark.parametrize("store", ["simulated", "disk"])
+def test_deleting_too_much_or_too_little_fails(tmp_path, store):
+    too_much = "--command={lakevac} vacuum {table} --retain 0h --no-retention-check"
+    too_little = "--command={lakevac} vacuum {table} --dry-run"
+    case = ["--store", store, "--shapes=flat", "--files=200", "--tools=floor"]
+    runs = bench(tmp_path, *case, too_much, too_little, status=1)
+    assert [(run["exit"], run["wrongly_deleted"], run["garbage_left"], run["result"]) for run in runs] == [
+        (0, 0, 0, "exact"),
+        (0, YOUNG, 0, f"deleted {YOUNG} needed files"),
+        (0, 0, GARBAGE, f"left {GARBAGE} files"),
+    ]
+
+
+def test_lakevac_and_the_floor_are_exact_on_every_shape(tmp_path):
+    runs = bench(tmp_path, "--shapes=all", "--files=1200", "--chart", tmp_path / "chart.svg")
+    assert [run["result"] for run in runs] == ["exact"] * 18
+    assert {run["shape"] for run in runs if not run["deleted"]} == {"clean"}
+    labels = [node.text for node in ElementTree.parse(tmp_path / "chart.svg").iter()]
+    assert labels.count("lakevac") == labels.count("floor") == 9
+
+
+def test_the_floor_outlasts_faults_and_a_quota(tmp_path):
+    trouble = ["--fault-rate=0.05", "--delete-rate=1000"]
+    (run,) = bench(tmp_path, "--shapes=commits", "--files=4600", "--tools=floor", *trouble)
+    assert run["result"] == "exact" and run["faults"] >= 3 and run["throttled"] > 0
+
+
+def test_a_tool_is_stopped_at_the_limit(tmp_path):
+    idle = "--command=sh -c 'sleep 1000 & sleep 1000'"
+    (run,) = bench(tmp_path, "--shapes=flat", "--files=200", "--tools=", "--limit=0.1", idle, status=1)
+    assert run["result"] == f"stopped at the limit, {GARBAGE} files left"
