@@ -25,7 +25,7 @@ def test_schemes_are_equal_buckets_are_not_and_keys_are_literal(moto_bucket, tmp
     """trinodb/trino#11998 and apache/iceberg#4346"""
     bucket = moto_bucket
     table = Table(tmp_path, location=f"s3a://{bucket.name}/t")
-    table.commit(add=["A"], recorded=[bucket.url("t//data/gone"), "s3://other/t/data/theirs"])
+    table.commit(add=["A"], recorded=[bucket.url("t/data//gone"), "s3://other/t/data/theirs"])
     table.manifests[table.metadata["current-snapshot-id"]] = []
     spellings = {
         "t/data/B": f"s3n://{bucket.name}/t/data/B",
@@ -36,7 +36,7 @@ def test_schemes_are_equal_buckets_are_not_and_keys_are_literal(moto_bucket, tmp
     }
     table.commit(recorded=spellings.values())
     bucket.upload(tmp_path, "t")
-    for key in [*spellings, "t/data/gone", "t/data/theirs", "t_backup/data/X"]:
+    for key in [*spellings, "t/data//gone", "t/data/gone", "t/data/theirs", "t_backup/data/X"]:
         bucket.put(key)
 
     def data():
