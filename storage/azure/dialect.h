@@ -16,7 +16,7 @@ typedef struct lv_azure {
     lv_remote remote;
     lv_str endpoint;
     lv_str blob_url, dfs_url; /* of the container */
-    bool hierarchical;
+    bool hierarchical, namespace_known;
     bool versioning; /* a listing has shown a version id */
 } lv_azure;
 

@@ -63,10 +63,10 @@ static bool visit_property(lv_page *page, lv_str name, lv_str text)
         return lv_str_is(text, "Hot") || lv_scanner_add_text(&page->storage_class, text);
     if (lv_str_is(name, "ArchiveStatus") && text.size)
         page->entry.thaw = LV_THAW_PENDING;
-    if (lv_str_is(name, "ResourceType") && lv_str_is(text, "directory")) {
+    if (lv_str_is(name, "ResourceType") && text.size && !azure_of(page)->namespace_known)
         azure_of(page)->hierarchical = true;
+    if (lv_str_is(name, "ResourceType") && lv_str_is(text, "directory"))
         mark_folder(page);
-    }
     return true;
 }
 
@@ -221,6 +221,7 @@ static bool read_account_information(lv_job *job)
 {
     lv_str answer = lv_http_reply_header(&job->call.reply, "x-ms-is-hns-enabled");
     lv_azure_of(job)->hierarchical = lv_str_equal_nocase(answer, LV_STR("true"));
+    lv_azure_of(job)->namespace_known = answer.size > 0;
     return true;
 }
 
@@ -229,10 +230,13 @@ static bool tolerate_no_information(lv_job *job)
     return !lv_code_may_pass(job->refusal.code);
 }
 
-/* Not every credential may ask about the account. A listed directory then tells the same. */
+/* Not every credential may ask about the account. A listing then tells: only a hierarchical
+ * namespace gives its entries a ResourceType. */
 bool lv_azure_probe(lv_azure *azure, lv_error *err)
 {
     static const lv_step step = {LV_AZURE_READER, build_account_information, .read = read_account_information,
                                  .tolerate = tolerate_no_information};
-    return lv_remote_ask(&azure->remote, &step, NULL, err) && probe_start_key(azure, err);
+    bool ok = lv_remote_ask(&azure->remote, &step, NULL, err) && probe_start_key(azure, err);
+    azure->namespace_known = true; /* the traits are fixed from here on */
+    return ok;
 }

@@ -52,7 +52,7 @@ struct lv_http_call {
 
 LV_NEVER_NULL lv_http *lv_http_new(void);
 /* Finish or cancel its calls first. */
-void lv_http_destroy(lv_http **http);
+void lv_http_destroy(lv_http **pointer);
 
 /* The call must stay where it is until it has finished or been cancelled. */
 void lv_http_start(lv_http *http, lv_http_call *call, int64_t delay_ms);

@@ -1,5 +1,5 @@
 /* Changing an object's storage class by copying it onto itself, and restoring it from an archive class. */
-#include "core/base/location.h"
+#include "core/base/time.h"
 #include "storage/s3/dialect.h"
 
 #include <inttypes.h>
@@ -10,7 +10,8 @@ enum { SMALLEST_PART = 1 << 30, MOST_PARTS = 10000, COPY_PATIENCE = 10 };
 
 /* A copy would take these from the bucket's defaults rather than from its source. */
 static const char ALWAYS_RESTATED[] = "x-amz-server-side-encryption x-amz-website-redirect-location "
-                                      "x-amz-object-lock-";
+                                      "x-amz-object-lock-legal-hold";
+static const char RETENTION[] = "x-amz-object-lock-mode x-amz-object-lock-retain-until-date";
 /* A multipart copy starts from nothing. */
 static const char RESTATED_FOR_PARTS[] = "x-amz-meta- content-type content-encoding content-language "
                                          "content-disposition cache-control expires";
@@ -91,6 +92,11 @@ static void describe_target(lv_job *job)
     lv_http_add_header(&job->call.request, "x-amz-storage-class",
                        class_or_standard(job->request->tier.storage_class));
     restate(job, ALWAYS_RESTATED);
+    /* S3 refuses a retention that has already ended. */
+    int64_t until_ms;
+    if (lv_time_parse(source_header(job, "x-amz-object-lock-retain-until-date"), &until_ms) &&
+        until_ms > lv_job_signing_time(job))
+        restate(job, RETENTION);
 }
 
 /* The ETag ties the copy to the contents whose size and encryption were read. */

@@ -138,7 +138,7 @@ def test_a_start_key_that_does_not_work_is_not_used(azurite_container, mock_serv
 
 
 def test_a_hierarchy_is_noticed_without_the_accounts_word(adls_container, open_store):
-    adls_container.put("t/d/f")
+    adls_container.put("t/f")
     adls_container.server.script.append(Reply(403, headers={"x-ms-error-code": "AuthorizationFailure"}))
     opened = open_store(adls_container.url("t"), adls_container.env).opened
     assert opened.directories and opened.slash_first and opened.delete_batch == 1

@@ -108,7 +108,8 @@ def aws_assumed_role(cloud):
     cloud.issue(
         lambda request: wanted.items() <= request.form.items() and signed_by(request, "base"), cloud.sts
     )
-    config = "[profile ops]\nrole_arn = arn:role\nexternal_id = x y\nsource_profile = base\ns3 =\n  role_arn = no\n"
+    config = "[profile ops]\nrole_arn = arn:role\nexternal_id = x y\nsource_profile = base\n"
+    config += "s3 =\n  role_arn = no\n"
     keys = f"# keys\n[base]\naws_access_key_id = base\naws_secret_access_key = {SECRET}\n"
     files = {
         "AWS_CONFIG_FILE": cloud.file("config", config),

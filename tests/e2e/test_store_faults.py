@@ -47,7 +47,7 @@ def edited(store, edit):
 def test_throttling_is_retried_or_handed_back(bucket, store):
     store.front.script += [THROTTLED[bucket.scheme]] * 3
     assert store.run(Op.DELETE, "a", single_attempt=True).code == Code.THROTTLED
-    assert len(store.front.requests) == 1 and "t/a" in bucket.keys()
+    assert len(store.front.requests) == 1 and bucket.keys("t/a")
     store.run(Op.DELETE, "a").check()
     assert bucket.keys() == {"t/b", "t/c"}
 
@@ -106,7 +106,7 @@ def test_a_throttled_create_is_sent_again(bucket, store):
 def test_retries_end_with_the_lease(bucket, store):
     store.front.script.append(lambda request: time.sleep(1.1) or Reply(500))
     assert store.run(Op.DELETE, "a", lease_ms=1000).code == Code.LEASE_EXPIRED
-    assert len(store.front.requests) <= 1 and "t/a" in bucket.keys()
+    assert len(store.front.requests) <= 1 and bucket.keys("t/a")
 
 
 def test_a_bare_404_does_not_count_as_deleted(store):

@@ -239,6 +239,17 @@ def test_a_copy_that_fails_inside_a_200(mock_s3):
     assert mock_s3.run(Op.SET_CLASS, "f", storage_class="GLACIER", single_attempt=True).code == Code.TRANSIENT
 
 
+@pytest.mark.parametrize(("year", "kept"), [(2001, False), (2999, True)])
+def test_a_copy_keeps_a_retention_that_still_runs(mock_s3, year, kept):
+    lock = {
+        "x-amz-object-lock-mode": "GOVERNANCE",
+        "x-amz-object-lock-retain-until-date": f"{year}-01-01T00:00:00Z",
+    }
+    mock_s3.front.script += [Reply(headers=HEAD | lock), Reply(200, "<CopyObjectResult/>")]
+    mock_s3.run(Op.SET_CLASS, "f", storage_class="GLACIER").check()
+    assert (lock.items() <= mock_s3.front.requests[1].headers.items()) == kept
+
+
 def test_a_copy_whose_reply_is_lost(mock_s3):
     archived = Reply(headers=HEAD | {"x-amz-storage-class": "GLACIER"})
     mock_s3.front.script += [Reply(headers=HEAD), Reply(504), s3_error(403, "InvalidObjectState"), archived]

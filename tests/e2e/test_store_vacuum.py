@@ -31,7 +31,7 @@ def test_exactly_the_garbage_goes_and_the_table_still_reads(request, tmp_path, k
             bucket.upload(local, "t")
 
     def data_keys():
-        return {key for key in bucket.keys() if not key.startswith("t/_delta_log/")}
+        return bucket.keys() - bucket.keys("t/_delta_log/")
 
     write(1)
     bucket.put("t/p=gone/deeper/orphan +%é.parquet")
