@@ -61,6 +61,10 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # the client gives up on some replies
+            super().handle()
+
     def serve(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         request = Request(self.command, self.path, self.headers.items(), body, self.client_address[1])
