@@ -61,3 +61,5 @@ if(LAKEVAC_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+add_subdirectory(deploy/packaging)

@@ -18,3 +18,4 @@ foreach(source ${programs})
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)

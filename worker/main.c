@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "proto/link.h"
 #include "storage/system.h"
+#include "worker/help.h"
 #include "worker/session.h"
 
 #include <getopt.h>
@@ -8,25 +9,6 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
-
-static const char help[] =
-    "Lists and deletes files for a lakevac coordinator, with this machine's store credentials.\n"
-    "\n"
-    "Usage: lakevac-worker --connect ENDPOINT [OPTIONS]\n"
-    "\n"
-    "Options:\n"
-    "  --connect ENDPOINT  the coordinator's --listen address, such as tcp://host:7654 [LAKEVAC_CONNECT]\n"
-    "  --key-file FILE     the file from `lakevac keygen`; required for TCP [LAKEVAC_KEY_FILE]\n"
-    "  --allow URL         serve only tables below this URL or path; may be repeated\n"
-    "                      [LAKEVAC_ALLOW, with commas between several]\n"
-    "  --once              exit when one run has ended, instead of waiting for the next\n"
-    "  --help              show this text\n"
-    "  --version           show the version\n"
-    "\n"
-    "It may start before or after the coordinator. On SIGTERM it finishes its requests and leaves.\n"
-    "\n"
-    "Examples:\n"
-    "  lakevac-worker --connect tcp://coordinator:7654 --key-file lakevac.key --allow s3://lake/\n";
 
 typedef struct arguments {
     lv_worker_options options;
@@ -53,7 +35,7 @@ static bool parse(int argc, char **argv, arguments *args, lv_error *err)
         else if (option == 'o')
             args->options.once = true;
         else if (option == 'h' || option == 'v')
-            args->text_to_show = option == 'h' ? help : "lakevac-worker " LAKEVAC_VERSION "\n";
+            args->text_to_show = option == 'h' ? lv_worker_help : "lakevac-worker " LAKEVAC_VERSION "\n";
         else if (option != 'p' || !lv_str_to_int(lv_str_of(optarg), &args->parent))
             return lv_fail(err, LV_USAGE, option == ':' ? "%s needs a value" : "unknown option %s",
                            argv[optind - 1]);

@@ -5,7 +5,8 @@
 
 #include <sys/stat.h>
 
-enum { LV_LOCAL_PAGE = 8192 };
+/* Few enough that on a slow network disk a worker can still answer its coordinator between pages. */
+enum { LV_LOCAL_PAGE = 2048 };
 
 typedef struct lv_local_root {
     int fd;

@@ -1,0 +1,24 @@
+/* Run by the build: writes a manual page or a completion script. */
+#include "describe.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*write)(void);
+    } forms[] = {{"manual", write_manual},
+                 {"worker-manual", write_worker_manual},
+                 {"bash", write_bash_completion},
+                 {"zsh", write_zsh_completion}};
+    for (size_t i = 0; argc == 2 && i < sizeof forms / sizeof *forms; i++) {
+        if (strcmp(argv[1], forms[i].name) == 0) {
+            forms[i].write();
+            return fflush(stdout) != 0 || ferror(stdout);
+        }
+    }
+    fputs("usage: describe_commands manual|worker-manual|bash|zsh\n", stderr);
+    return 2;
+}

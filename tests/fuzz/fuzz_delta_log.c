@@ -1,0 +1,55 @@
+/* One commit, through the replay and the marking. A string must also read as it does in json-c. */
+#include "support/memory_store.h"
+
+#include "core/base/json_scan.h"
+#include "core/delta/delta.h"
+
+#include <assert.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void check_reference(lv_marker *marker, const lv_reference *reference)
+{
+    (void)marker;
+    assert(reference->path.size > 0 && (reference->root == 0 || reference->root == LV_OUTSIDE));
+}
+
+static void mark_table(lv_str commit)
+{
+    const lv_str first = LV_STR(
+        "{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":2}}\n{\"metaData\":{\"id\":\"t\"}}");
+    test_host host = test_host_at(INT64_C(1800000000000));
+    memory_store *store = memory_store_new("s3://b/t");
+    memory_store_put(store, lv_str_of(lv_delta_commit_path(0).text), first, 0);
+    memory_store_put(store, lv_str_of(lv_delta_commit_path(1).text), commit, 0);
+    lv_error err;
+    lv_table *table = lv_delta_open(&host.base, &store->base, NULL, 0, &err);
+    lv_policy policy = lv_policy_default(host.now_ms);
+    policy.orphans = true;
+    if (table->ops->mark(table, &policy, &(lv_marker){check_reference}, &err))
+        table->ops->judge_name(table, 0, &(lv_object){.path = LV_STR("_a=1/metadata/f")});
+    else
+        assert(err.code == LV_REFUSED);
+    lv_table_destroy(&table);
+}
+
+static void compare_with_json_c(lv_str text)
+{
+    lv_json_scan scan = lv_json_scan_of(text);
+    lv_buf scratch = {0};
+    lv_str string = lv_json_scan_string(&scan, &scratch);
+    json_object *value = NULL;
+    lv_error err;
+    if (lv_json_scan_finish(&scan))
+        assert(lv_json_parse(text, &value, &err) && lv_str_equal(lv_json_as_str(value), string));
+    json_object_put(value);
+    lv_buf_release(&scratch);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    lv_str input = {(const char *)data, size};
+    mark_table(input);
+    compare_with_json_c(input);
+    return 0;
+}

@@ -1,0 +1,20 @@
+#include "worker/help.h"
+
+const char lv_worker_help[] =
+    "Lists and deletes files for a lakevac coordinator, with this machine's store credentials.\n"
+    "\n"
+    "Usage: lakevac-worker --connect ENDPOINT [OPTIONS]\n"
+    "\n"
+    "Options:\n"
+    "  --connect ENDPOINT  the coordinator's --listen address, such as tcp://host:7654 [LAKEVAC_CONNECT]\n"
+    "  --key-file FILE     the file from `lakevac keygen`; required for TCP [LAKEVAC_KEY_FILE]\n"
+    "  --allow URL         serve only tables below this URL or path; may be repeated\n"
+    "                      [LAKEVAC_ALLOW, with commas between several]\n"
+    "  --once              exit when one run has ended, instead of waiting for the next\n"
+    "  --help              show this text\n"
+    "  --version           show the version\n"
+    "\n"
+    "It may start before or after the coordinator. On SIGTERM it finishes its requests and leaves.\n"
+    "\n"
+    "Examples:\n"
+    "  lakevac-worker --connect tcp://coordinator:7654 --key-file lakevac.key --allow s3://lake/\n";
