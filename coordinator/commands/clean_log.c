@@ -19,7 +19,7 @@ static const lv_option options[] = {
 
 typedef struct shared {
     lv_run_request request;
-    lv_pool *pool; /* NULL in a dry run */
+    lv_pool *pool; /* NULL in a dry run that lists no versions */
 } shared;
 
 typedef struct cleaning {
@@ -27,6 +27,7 @@ typedef struct cleaning {
     lv_delta_cleanup plan;
     lv_amount planned, deleted;
     int64_t failed;
+    lv_purge purge;
 } cleaning;
 
 static bool fence(void *context, lv_marker *marker, lv_error *err)
@@ -36,12 +37,10 @@ static bool fence(void *context, lv_marker *marker, lv_error *err)
     return lv_delta_fence_cleanup(self->table, &self->plan, err);
 }
 
-static bool sweep_stage(const shared *all, lv_turn *turn, cleaning *self, const lv_spool *stage,
-                        lv_error *err)
+static lv_sweep sweep_of(const shared *all, lv_turn *turn, cleaning *self)
 {
-    lv_sweep sweep = {.pool = all->pool,
+    return (lv_sweep){.pool = all->pool,
                       .table = &self->table->base,
-                      .entries = stage,
                       .op = LV_OP_DELETE,
                       .batch = (size_t)all->request.delete_batch,
                       .in_log = true,
@@ -49,14 +48,45 @@ static bool sweep_stage(const shared *all, lv_turn *turn, cleaning *self, const 
                       .activity = "deleting",
                       .fence = fence,
                       .context = self};
+}
+
+static bool sweep_stage(lv_sweep sweep, cleaning *self, const lv_spool *stage, lv_error *err)
+{
     lv_sweep_result result = {0};
+    sweep.entries = stage;
     bool ok = lv_sweep_run(&sweep, &result, err);
     lv_amount_add(&self->deleted, result.confirmed);
     self->failed += result.failed;
     lv_sweep_result_release(&result);
-    if (!ok && err->code == LV_REFUSED && self->deleted.files > 0)
-        err->code = LV_FAILED; /* the table is not unchanged */
     return ok;
+}
+
+static lv_verdict judge_version(void *plan, int root, const lv_object *version)
+{
+    (void)root;
+    return lv_delta_cleanup_covers(plan, version) ? LV_DELETE_EXPIRED : LV_KEEP_METADATA;
+}
+
+static bool purge_versions(const lv_sweep *sweep, cleaning *self, bool dry_run, lv_error *err)
+{
+    lv_purge_rules rules = {.prefix = LV_STR(LV_DELTA_LOG), .judge = judge_version, .context = &self->plan};
+    for (size_t i = 0; dry_run && i < LV_DELTA_STAGE_COUNT; i++)
+        if (!lv_purge_assume_deleted(&self->purge, &self->plan.stages[i], err))
+            return false;
+    return self->plan.boundary < 0 || (lv_delta_cleanup_find_sidecars(self->table, &self->plan, err) &&
+                                       lv_purge_plan(&self->purge, sweep, &rules, err) &&
+                                       (dry_run || lv_purge_run(&self->purge, sweep, err)));
+}
+
+static void report_purge(lv_turn *turn, const cleaning *self, bool dry_run, bool as_text)
+{
+    lv_buf lines = {0};
+    lv_purge_fill_json(&self->purge, turn->json);
+    if (as_text) {
+        lv_purge_add_lines(&self->purge, dry_run, &lines);
+        lv_print_lines(&lines);
+    }
+    lv_buf_release(&lines);
 }
 
 static void fill_json(lv_turn *turn, const cleaning *self, bool dry_run)
@@ -109,15 +139,21 @@ static bool carry_out(const shared *all, lv_turn *turn, cleaning *self, lv_error
 {
     bool ok = true, dry_run = all->request.dry_run,
          as_text = turn->alone && !lv_args_has(turn->context->args, "json");
+    lv_sweep sweep = sweep_of(all, turn, self);
     if (as_text)
         print_plan(&self->plan);
     for (size_t i = 0; i < LV_DELTA_STAGE_COUNT; i++) {
         lv_amount_add(&self->planned, lv_tally_to_delete(&self->plan.stages[i].tally));
-        ok = ok && (dry_run || sweep_stage(all, turn, self, &self->plan.stages[i], err));
+        ok = ok && (dry_run || sweep_stage(sweep, self, &self->plan.stages[i], err));
     }
+    ok = ok && (!all->request.purge_versions || purge_versions(&sweep, self, dry_run, err));
+    if (!ok && err->code == LV_REFUSED && self->deleted.files + self->purge.purged.files > 0)
+        err->code = LV_FAILED; /* the table is not unchanged */
     fill_json(turn, self, dry_run);
     if (as_text && (ok || self->deleted.files > 0))
         print_outcome(self, dry_run);
+    if (all->request.purge_versions)
+        report_purge(turn, self, dry_run, as_text && (ok || self->purge.purged.files > 0));
     return ok;
 }
 
@@ -128,6 +164,7 @@ static bool take_turn(void *context, lv_turn *turn, lv_error *err)
     cleaning self = {.table = table ? lv_delta_of(table) : NULL};
     bool ok = table && lv_delta_plan_cleanup(self.table, all->request.policy.retain_ms, &self.plan, err) &&
               carry_out(all, turn, &self, err);
+    lv_purge_release(&self.purge);
     lv_delta_cleanup_release(&self.plan);
     lv_table_destroy(&table);
     return ok;
@@ -140,7 +177,8 @@ static bool run(lv_args *args, lv_error *err)
         .run = take_turn, .context = &all, .columns = "   to delete     deleted  oldest version"};
     bool ok = lv_run_request_read(args, &all.request, err);
     lv_stop_watch(all.request.max_runtime_ms);
-    ok = ok && (all.request.dry_run || (all.pool = lv_pool_start(args, err))) &&
+    ok = ok &&
+         ((all.request.dry_run && !all.request.purge_versions) || (all.pool = lv_pool_start(args, err))) &&
          lv_fleet_gather_and_run(&fleet, args, err);
     lv_pool_destroy(&all.pool);
     lv_run_request_release(&all.request);
@@ -158,6 +196,7 @@ const lv_command lv_command_clean_log = {
                    "be neither read nor restored.",
     .examples = "lakevac clean-log s3://lake/events --dry-run\n"
                 "lakevac clean-log s3://lake/events --retain 90d",
-    .groups = {options, lv_table_options, lv_fleet_options, lv_pace_options, lv_pool_options},
+    .groups = {options, lv_purge_options, lv_table_options, lv_fleet_options, lv_pace_options,
+               lv_pool_options},
     .run = run,
 };

@@ -2,28 +2,15 @@
 
 #include "coordinator/commands/commands.h"
 #include "coordinator/pool/pool.h"
+#include "coordinator/run/purge.h"
 #include "coordinator/tables/fleet.h"
 #include "coordinator/tables/iceberg.h"
 #include "coordinator/tables/open.h"
 
-static const lv_option options[] = {
-    {.name = "mode",
-     .value = "full|lite",
-     .help = "full lists the table; lite reads only the metadata, and so finds no orphans (default: full)",
-     .from_environment = true},
-    {0},
-};
-
 static bool run(lv_args *args, lv_error *err)
 {
-    static const char *const modes[] = {"full", "lite", NULL};
-    int mode = 0;
     lv_run_request request;
-    bool ok = lv_run_request_read(args, &request, err) && lv_args_choice(args, "mode", modes, &mode, err);
-    request.policy.orphans = mode == 0;
-    ok = ok && (mode == 0 || !request.inventory ||
-                lv_fail(err, LV_USAGE, "--mode lite and --inventory cannot be used together"));
-    ok = ok && lv_vacuum_tables(args, &request, err);
+    bool ok = lv_run_request_read(args, &request, err) && lv_vacuum_tables(args, &request, err);
     lv_run_request_release(&request);
     return ok;
 }
@@ -42,8 +29,9 @@ const lv_command lv_command_vacuum = {
                 "lakevac vacuum s3://lake/events --retain 14d --max-delete-rate 3000\n"
                 "lakevac vacuum s3://lake/events --dry-run --list garbage.txt --plan events.plan\n"
                 "lakevac vacuum --discover s3://lake/ --parallel-tables 8 --json",
-    .groups = {lv_retention_options, options, lv_inventory_options, lv_outcome_options, lv_scope_options,
-               lv_record_options, lv_commit_options, lv_iceberg_orphan_options, lv_table_options,
-               lv_fleet_options, lv_pace_options, lv_pool_options},
+    .groups = {lv_retention_options, lv_candidate_options, lv_purge_options, lv_inventory_options,
+               lv_outcome_options, lv_scope_options, lv_record_options, lv_commit_options,
+               lv_iceberg_orphan_options, lv_table_options, lv_fleet_options, lv_pace_options,
+               lv_pool_options},
     .run = run,
 };

@@ -105,6 +105,8 @@ void lv_records_add_deletion(lv_records *records, const lv_run *run, const lv_en
     lv_json_set_str(line, "path", lv_buf_str(&path));
     if (entry->object.version.size)
         lv_json_set_str(line, "version_id", entry->object.version);
+    if (entry->object.kind == LV_OBJECT_DELETE_MARKER)
+        lv_json_set_bool(line, "delete_marker", true);
     lv_json_set_int(line, "bytes", entry->object.size);
     lv_json_set_cstr(line, "verdict", lv_verdict_name(entry->verdict));
     fprintf(records->receipt, "%s\n", lv_json_text(line).data);

@@ -85,7 +85,9 @@ static void add_next_command(const lv_run *run, lv_buf *lines)
 
 static void add_afterlife(const lv_run *run, lv_buf *lines)
 {
-    if (run->afterlife.versioning)
+    if (run->request->purge_versions)
+        lv_purge_add_lines(&run->purge, run->request->dry_run, lines);
+    else if (run->afterlife.versioning)
         lv_add_line(
             lines,
             "The store keeps versions: deleted bytes are still billed until their old versions are removed.");
@@ -198,7 +200,11 @@ void lv_report_fill_turn(const lv_run *run, int64_t elapsed_ms)
     fill_table_fields(run, json);
     for (size_t i = 0; i < LV_COUNT(counts); i++)
         lv_json_set_int(json, counts[i].name, counts[i].value);
-    lv_json_set_bool(json, "still_billed", run->afterlife.versioning || run->afterlife.soft_delete_days);
+    if (run->request->purge_versions)
+        lv_purge_fill_json(&run->purge, json);
+    lv_json_set_bool(json, "still_billed",
+                     (run->afterlife.versioning && !run->request->purge_versions) ||
+                         run->afterlife.soft_delete_days);
     lv_json_set(json, "verdicts", lv_report_tally(&tally));
     lv_json_set(json, "failures", swept->failures ? json_object_get(swept->failures) : lv_json_new_array());
     if (run->planned)

@@ -14,6 +14,14 @@ const lv_option lv_retention_options[] = {
     {0},
 };
 
+const lv_option lv_candidate_options[] = {
+    {.name = "mode",
+     .value = "full|lite",
+     .help = "full lists the table; lite reads only the metadata, and so finds no orphans (default: full)",
+     .from_environment = true},
+    {0},
+};
+
 const lv_option lv_scope_options[] = {
     {.name = "allow-missing", .help = "go on although files that the table needs are not in the listing"},
     {.name = "prefix",
@@ -76,6 +84,21 @@ const lv_option lv_pace_options[] = {
     {0},
 };
 
+static bool read_mode(const lv_args *args, lv_run_request *request, lv_error *err)
+{
+    static const char *const modes[] = {"full", "lite", NULL};
+    int mode = 0;
+    if (!lv_args_choice(args, "mode", modes, &mode, err))
+        return false;
+    request->policy.orphans = mode == 0;
+    if (mode != 0 && (request->inventory || request->purge_versions))
+        return lv_fail(err, LV_USAGE, "--mode lite and --%s cannot be used together",
+                       request->inventory ? "inventory" : "purge-versions");
+    /* A purge rests on the checks of a full listing, and no plan file holds it. */
+    return lv_args_exclusive(args, "purge-versions", "inventory", err) &&
+           lv_args_exclusive(args, "purge-versions", "plan", err);
+}
+
 static bool read_prefixes(lv_args *args, lv_planner_options *options, lv_error *err)
 {
     lv_str *prefixes = lv_arena_alloc(&args->arena, args->given.count, sizeof *prefixes);
@@ -127,12 +150,14 @@ bool lv_run_request_read(lv_args *args, lv_run_request *request, lv_error *err)
         .policy = lv_policy_default(LV_UNSET),
         .planner = {.allow_missing = lv_args_has(args, "allow-missing"), .max_delete_permille = LV_UNSET},
         .dry_run = lv_args_has(args, "dry-run"),
+        .purge_versions = lv_args_has(args, "purge-versions"),
         .max_runtime_ms = LV_UNSET,
         .inventory = lv_args_text(args, "inventory"),
     };
-    request->policy.orphans = request->policy.expire = true;
+    request->policy.expire = true;
     request->policy.skip_retention_check = lv_args_has(args, "no-retention-check");
-    return lv_args_duration(args, "retain", &request->policy.retain_ms, err) &&
+    return read_mode(args, request, err) &&
+           lv_args_duration(args, "retain", &request->policy.retain_ms, err) &&
            lv_args_duration(args, "max-runtime", &request->max_runtime_ms, err) &&
            lv_args_number(args, "delete-batch", 1, 1000, &request->delete_batch, err) &&
            read_prefixes(args, &request->planner, err) &&

@@ -6,6 +6,7 @@
 
 /* What decides the verdicts; what a run writes beside its report; how it deletes. */
 extern const lv_option lv_retention_options[];
+extern const lv_option lv_candidate_options[];
 extern const lv_option lv_scope_options[];
 extern const lv_option lv_inventory_options[];
 extern const lv_option lv_outcome_options[];
@@ -16,7 +17,7 @@ typedef struct lv_run_request {
     lv_policy policy; /* each table's run sets now_ms, unless it is set already, and `record` */
     lv_planner_options planner;
     const char *only_format; /* the format that the command is for; NULL for both */
-    bool dry_run;
+    bool dry_run, purge_versions;
     enum { LV_RECORD_BY_STORE, LV_RECORD_ALWAYS, LV_RECORD_NEVER } record;
     int64_t delete_batch, max_runtime_ms;
     const char *inventory; /* may be NULL */

@@ -75,6 +75,15 @@ static void count_mark(lv_marker *marker, const lv_reference *reference)
         self->next->mark(self->next, reference);
 }
 
+static bool list_again(const lv_spool *earlier, int root, const lv_listing *listing, lv_error *err)
+{
+    lv_spool_reader reader = {.spool = earlier};
+    for (lv_entry entry; lv_spool_next(&reader, &entry);)
+        if (entry.root == root)
+            listing->visit(listing->context, &entry.object);
+    return lv_spool_reader_finish(&reader, err);
+}
+
 static bool list_roots(lv_run *run, lv_planner *planner, lv_error *err)
 {
     for (int root = 0; (size_t)root < run->table->root_count; root++) {
@@ -85,7 +94,8 @@ static bool list_roots(lv_run *run, lv_planner *planner, lv_error *err)
         }
         lv_listing listing = lv_planner_listing(planner, root);
         lv_progress_begin(run->turn->progress, "listing", "files", LV_UNSET);
-        if (!lv_pool_list(run->pool, run->table, root, &listing, run->turn->progress, err))
+        if (run->listing ? !list_again(run->listing, root, &listing, err)
+                         : !lv_pool_list(run->pool, run->table, root, &listing, run->turn->progress, err))
             return false;
     }
     return true;
@@ -127,7 +137,8 @@ bool lv_run_plan(lv_run *run, bool obey_hold, lv_error *err)
     lv_planner_options options = run->request->planner;
     mark_counter counter = {{count_mark}, options.also_mark, run->turn->progress, 0};
     options.also_mark = &counter.marker;
-    lv_planner *planner = lv_planner_new(run->table, &run->policy, &options);
+    lv_planner_destroy(&run->planner);
+    lv_planner *planner = run->planner = lv_planner_new(run->table, &run->policy, &options);
     lv_spool_release(&run->plan.deletes);
     run->plan = (lv_plan){0};
     let_stop_interrupt(run, true);
@@ -137,13 +148,16 @@ bool lv_run_plan(lv_run *run, bool obey_hold, lv_error *err)
     run->planned = run->marked && (!obey_hold || lv_check_hold(run->table->state.properties, err)) &&
                    find_candidates(run, planner, err) && lv_planner_seal(planner, &run->plan, err);
     lv_progress_end(run->turn->progress);
-    lv_planner_destroy(&planner);
+    if (!run->keeps_planner)
+        lv_planner_destroy(&run->planner);
     lv_return_free_memory();
     return end_interruptible(run, run->planned, err);
 }
 
 void lv_run_release(lv_run *run)
 {
+    lv_planner_destroy(&run->planner);
+    lv_purge_release(&run->purge);
     lv_sweep_result_release(&run->swept);
     lv_spool_release(&run->plan.deletes);
     lv_table_destroy(&run->table);

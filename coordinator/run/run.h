@@ -1,21 +1,26 @@
 /* One table's run, up to its sealed plan. Vacuums, dry runs and the commands that explain them share it. */
 #pragma once
 
+#include "coordinator/run/purge.h"
 #include "coordinator/run/request.h"
 #include "coordinator/run/sweep.h"
 #include "coordinator/tables/fleet.h"
 
-/* Set the first three; the rest starts as zero. */
+/* Set the first three, and the next two if wanted; the rest starts as zero. */
 typedef struct lv_run {
     lv_turn *turn;
     lv_pool *pool;
     const lv_run_request *request;
+    const lv_spool *listing; /* what an earlier plan observed, in place of a new listing */
+    bool keeps_planner;      /* for lv_planner_judge */
 
     lv_table *table;
     lv_policy policy;
     bool marked, planned;
+    lv_planner *planner;
     lv_plan plan;
     lv_sweep_result swept;
+    lv_purge purge;
     lv_afterlife afterlife;
 } lv_run;
 

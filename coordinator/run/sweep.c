@@ -2,7 +2,6 @@
 
 #include "coordinator/cli/output.h"
 #include "coordinator/pool/table_jobs.h"
-#include "coordinator/run/spared.h"
 #include "core/base/text.h"
 #include "core/plan/directories.h"
 #include "storage/system.h"
@@ -14,7 +13,7 @@ typedef struct sweeper {
     lv_marker marker;
     const lv_sweep *sweep;
     lv_sweep_result *result;
-    lv_spared spared;
+    lv_spared *spared;
     int64_t fenced_ms; /* when the last successful fence began; 0 before the first */
 
     int root;
@@ -29,7 +28,7 @@ static void spare(lv_marker *marker, const lv_reference *reference)
 {
     sweeper *self = (sweeper *)marker;
     lv_pool_lock(self->sweep->pool);
-    lv_spared_add(&self->spared, reference);
+    lv_spared_add(self->spared, reference);
     lv_pool_unlock(self->sweep->pool);
 }
 
@@ -92,11 +91,11 @@ static bool next_entry(void *context, lv_entry *entry)
 static bool admit(void *context, const lv_entry *entry, bool sent_before)
 {
     sweeper *self = context;
-    if (!lv_spared_has(&self->spared, entry))
+    if (!lv_spared_has(self->spared, entry))
         return true;
     self->result->spared++;
     if (!sent_before)
-        lv_spared_note_withheld(&self->spared, entry);
+        lv_spared_note_withheld(self->spared, entry);
     return false;
 }
 
@@ -188,8 +187,8 @@ static bool look_once_more(sweeper *self, lv_error *err)
     bool fenced = fence(self, err);
     lv_error problem;
     bool looked = self->sweep->op != LV_OP_DELETE ||
-                  lv_spared_find_lost(&self->spared, self->sweep->table, self->sweep->entries, note_lost,
-                                      self, &problem);
+                  lv_spared_find_lost(self->spared, self->sweep->table, self->sweep->entries, note_lost, self,
+                                      &problem);
     if (self->result->lost > 0) {
         lv_error_set(err, LV_FAILED, "a commit made during the run needs %s already deleted",
                      lv_text_amount(self->result->lost, "file").text);
@@ -218,10 +217,9 @@ static bool check_failures(const sweeper *self, lv_error *err)
 
 bool lv_sweep_run(const lv_sweep *sweep, lv_sweep_result *result, lv_error *err)
 {
-    sweeper self = {.marker = {spare},
-                    .sweep = sweep,
-                    .result = result,
-                    .spared.seed = lv_random_u64(sweep->table->host)};
+    lv_spared own = {.seed = lv_random_u64(sweep->table->host)};
+    sweeper self = {
+        .marker = {spare}, .sweep = sweep, .result = result, .spared = sweep->spared ? sweep->spared : &own};
     const lv_tally *tally = &sweep->entries->tally;
     result->remainder.host = sweep->table->host;
     lv_progress_begin(sweep->progress, sweep->activity, "files",
@@ -238,7 +236,7 @@ bool lv_sweep_run(const lv_sweep *sweep, lv_sweep_result *result, lv_error *err)
         err->code = LV_FAILED;
     if (ok || err->code == LV_STOPPED)
         ok = check_failures(&self, err) && ok;
-    lv_spared_release(&self.spared);
+    lv_spared_release(&own);
     lv_arena_release(&self.arena);
     return ok;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordinator/pool/pool.h"
+#include "coordinator/run/spared.h"
 #include "core/plan/spool.h"
 #include "core/table.h"
 
@@ -16,6 +17,8 @@ typedef struct lv_sweep {
     lv_progress *progress;
     const char *activity; /* for the progress line: "deleting" */
 
+    /* A fence names each file once, so the sweeps of one run share what it has named. NULL for a lone one. */
+    lv_spared *spared;
     /* In place of the table's own fence and the check for a hold; may be NULL. What it marks is spared. */
     bool (*fence)(void *context, lv_marker *marker, lv_error *err);
     /* Sees each file that the store confirmed, under the pool's lock; may be NULL. */

@@ -103,9 +103,33 @@ static void confirm(void *context, const lv_entry *entry)
     lv_records_add_deletion(self->shared->records, &self->run, entry);
 }
 
+static void notice_version(void *planner, int root, const lv_object *version)
+{
+    lv_planner_look_for_owner(planner, root, version);
+}
+
+static lv_verdict judge_version(void *planner, int root, const lv_object *version)
+{
+    return lv_planner_judge(planner, root, version);
+}
+
+/* It lists after the deletes, so a file that they spared or failed on shows as current, and stays whole. */
+static bool purge_versions(lv_run *run, const lv_sweep *deletes, lv_error *err)
+{
+    lv_purge_rules rules = {.notice = notice_version, .judge = judge_version, .context = run->planner};
+    if (run->request->dry_run)
+        return lv_purge_assume_deleted(&run->purge, &run->plan.deletes, err) &&
+               lv_purge_plan(&run->purge, deletes, &rules, err);
+    bool ok = lv_purge_plan(&run->purge, deletes, &rules, err) && lv_purge_run(&run->purge, deletes, err);
+    if (!ok && err->code == LV_REFUSED && run->swept.confirmed.files + run->purge.purged.files > 0)
+        err->code = LV_FAILED; /* the table is not unchanged */
+    return ok;
+}
+
 static bool sweep(table_vacuum *self, lv_error *err)
 {
     lv_run *run = &self->run;
+    lv_spared spared = {.seed = lv_random_u64(run->table->host)};
     lv_sweep deletes = {.pool = run->pool,
                         .table = run->table,
                         .entries = &run->plan.deletes,
@@ -113,10 +137,14 @@ static bool sweep(table_vacuum *self, lv_error *err)
                         .batch = (size_t)run->request->delete_batch,
                         .progress = run->turn->progress,
                         .activity = "deleting",
+                        .spared = &spared,
                         .fence = fence,
                         .confirm = confirm,
                         .context = self};
-    return lv_sweep_run(&deletes, &run->swept, err);
+    bool ok = (!self->began || lv_sweep_run(&deletes, &run->swept, err)) &&
+              (!run->request->purge_versions || purge_versions(run, &deletes, err));
+    lv_spared_release(&spared);
+    return ok;
 }
 
 static bool end_sweep(lv_run *run, bool ok, lv_error *err)
@@ -141,7 +169,7 @@ static bool plan_and_sweep(table_vacuum *self, lv_error *err)
               plan_and_begin(self, err) && lv_records_add_plan(self->shared->records, run, err);
     if (ok) {
         show_plan(self);
-        ok = !self->began || sweep(self, err);
+        ok = sweep(self, err);
     }
     if (self->began)
         ok = end_sweep(run, ok, err);
@@ -158,6 +186,7 @@ static bool vacuum_table(void *context, lv_turn *turn, lv_error *err)
     table_vacuum self = {.run = {.turn = turn, .pool = shared->pool, .request = shared->request},
                          .shared = shared};
     lv_run *run = &self.run;
+    run->keeps_planner = shared->request->purge_versions;
     int64_t start_ms = lv_monotonic_ms();
     bool ok = plan_and_sweep(&self, err);
     int64_t elapsed_ms = lv_monotonic_ms() - start_ms;
@@ -170,9 +199,10 @@ static bool vacuum_table(void *context, lv_turn *turn, lv_error *err)
     }
     if (!ok && err->code == LV_STOPPED) {
         lv_resume_offer(run,
-                        self.began     ? &run->swept.remainder
-                        : run->planned ? &run->plan.deletes
-                                       : NULL,
+                        shared->request->purge_versions ? NULL
+                        : self.began                    ? &run->swept.remainder
+                        : run->planned                  ? &run->plan.deletes
+                                                        : NULL,
                         err);
     } else if (!ok && !self.began && err->code != LV_USAGE && turn->alone) {
         lv_error cause = *err;

@@ -11,12 +11,15 @@
 #include <inttypes.h>
 
 #define CLEANUP_ENABLED "delta.enableExpiredLogCleanup"
+#define STAGED_COMMITS LV_DELTA_LOG "_staged_commits/"
+#define SIDECARS LV_DELTA_LOG "_sidecars/"
 #define PROTECTED_BEFORE "delta.requireCheckpointProtectionBeforeVersion"
 
 void lv_delta_cleanup_release(lv_delta_cleanup *cleanup)
 {
     for (size_t i = 0; i < LV_DELTA_STAGE_COUNT; i++)
         lv_spool_release(&cleanup->stages[i]);
+    lv_fingerprint_set_release(&cleanup->needed_sidecars);
     lv_delta_snapshot_release(&cleanup->planned);
     lv_arena_release(&cleanup->arena);
 }
@@ -118,6 +121,13 @@ static void keep_listed(void *context, const lv_object *object)
                                          .modified_ms = object->modified_ms});
 }
 
+static bool is_expired_log_file(const lv_delta_cleanup *cleanup, const lv_object *object,
+                                lv_delta_log_file *file)
+{
+    return lv_delta_parse_name(owner_name(object), file) &&
+           file->version < cleanup->boundary + (file->kind == LV_DELTA_COMPACTION);
+}
+
 /* Oldest first, so that a run which is stopped leaves a shorter log and not one full of holes. */
 static bool judge_log_files(lv_store *store, lv_delta_cleanup *cleanup, lv_error *err)
 {
@@ -127,8 +137,7 @@ static bool judge_log_files(lv_store *store, lv_delta_cleanup *cleanup, lv_error
         qsort(all.files.items, all.files.count, sizeof *all.files.items, by_owner_name);
     for (size_t i = 0; ok && i < all.files.count; i++) {
         lv_delta_log_file file;
-        if (lv_delta_parse_name(owner_name(&all.files.items[i]), &file) &&
-            file.version < cleanup->boundary + (file.kind == LV_DELTA_COMPACTION))
+        if (is_expired_log_file(cleanup, &all.files.items[i], &file))
             condemn(cleanup,
                     file.kind >= LV_DELTA_CLASSIC_CHECKPOINT ? LV_DELTA_STAGE_CHECKPOINTS
                                                              : LV_DELTA_STAGE_COMMITS,
@@ -139,72 +148,97 @@ static bool judge_log_files(lv_store *store, lv_delta_cleanup *cleanup, lv_error
     return ok;
 }
 
-static void judge_staged_commit(void *context, const lv_object *object)
+static bool is_expired_staged_commit(const lv_delta_cleanup *cleanup, const lv_object *object)
 {
-    lv_delta_cleanup *cleanup = context;
     lv_str name = owner_name(object), digits = lv_str_take_until(&name, '.');
     int64_t version;
-    if (object->kind == LV_OBJECT_FILE && digits.size == 20 && lv_str_to_int(digits, &version) &&
-        version <= cleanup->boundary && lv_str_ends(name, LV_STR(".json")))
+    return digits.size == 20 && lv_str_to_int(digits, &version) && version <= cleanup->boundary &&
+           lv_str_ends(name, LV_STR(".json"));
+}
+
+static void judge_staged_commit(void *cleanup, const lv_object *object)
+{
+    if (object->kind == LV_OBJECT_FILE && is_expired_staged_commit(cleanup, object))
         condemn(cleanup, LV_DELTA_STAGE_COMMITS, object);
 }
 
+/* A young sidecar may belong to a checkpoint that is still being written. */
+static bool is_old_sidecar(const lv_delta_cleanup *cleanup, const lv_object *object)
+{
+    return object->modified_ms < cleanup->sidecar_cutoff_ms &&
+           lv_str_ends(owner_name(object), LV_STR(".parquet"));
+}
+
+static bool is_needed_sidecar(const lv_delta_cleanup *cleanup, const lv_object *object)
+{
+    return !cleanup->knows_needed_sidecars ||
+           lv_fingerprint_set_has(&cleanup->needed_sidecars, lv_fingerprint_wide(owner_name(object), 0));
+}
+
 typedef struct sidecars {
-    int64_t cutoff_ms;
-    lv_buf old;                /* packed */
-    lv_fingerprint_set needed; /* by name; a collision can only keep one */
+    const lv_delta_cleanup *cleanup;
+    lv_buf old; /* packed */
 } sidecars;
 
 static void note_old_sidecar(void *context, const lv_object *object)
 {
     sidecars *self = context;
-    if (object->kind == LV_OBJECT_FILE && object->modified_ms < self->cutoff_ms &&
-        lv_str_ends(owner_name(object), LV_STR(".parquet")))
+    if (object->kind == LV_OBJECT_FILE && is_old_sidecar(self->cleanup, object))
         lv_object_pack(&self->old, object);
 }
 
-static bool note_needed_sidecar(void *context, const lv_delta_action *action, lv_error *err)
+static bool note_needed_sidecar(void *needed, const lv_delta_action *action, lv_error *err)
 {
     (void)err; /* the checkpoint's reader has refused a path that does not decode */
     lv_buf name = {0};
     if (lv_str_is(action->name, "sidecar") && lv_percent_decode(&name, lv_json_get_str(action->body, "path")))
-        lv_fingerprint_set_add(&((sidecars *)context)->needed,
-                               lv_fingerprint_wide(lv_str_base_name(lv_buf_str(&name)), 0));
+        lv_fingerprint_set_add(needed, lv_fingerprint_wide(lv_str_base_name(lv_buf_str(&name)), 0));
     lv_buf_release(&name);
     return true;
 }
 
 /* Every checkpoint that stays counts, also where one version has several. */
-static bool find_needed_sidecars(lv_delta_table *table, int64_t boundary, sidecars *found, lv_error *err)
+bool lv_delta_cleanup_find_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
 {
-    for (size_t i = 0; i < table->log.others.count; i++) {
+    lv_delta_visitor visitor = {note_needed_sidecar, &cleanup->needed_sidecars, false};
+    for (size_t i = 0; !cleanup->knows_needed_sidecars && i < table->log.others.count; i++) {
         const lv_delta_log_file *file = &table->log.others.items[i];
         bool may_have_sidecars =
             file->kind == LV_DELTA_CLASSIC_CHECKPOINT || file->kind == LV_DELTA_UUID_CHECKPOINT;
-        if (may_have_sidecars && file->version >= boundary && file->size > 0 &&
+        if (may_have_sidecars && file->version >= cleanup->boundary && file->size > 0 &&
             !lv_delta_read_checkpoint(table->root.store, &(lv_delta_checkpoint){file->version, file, 1},
-                                      LV_DELTA_TABLE_ACTIONS,
-                                      &(lv_delta_visitor){note_needed_sidecar, found, false}, err))
+                                      LV_DELTA_TABLE_ACTIONS, &visitor, err))
             return false;
     }
+    cleanup->knows_needed_sidecars = true;
     return true;
 }
 
-/* A young sidecar may belong to a checkpoint that is still being written. */
 static bool judge_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
 {
-    sidecars found = {.cutoff_ms =
-                          LV_MIN(cleanup->cutoff_ms, midnight_before(lv_delta_now_ms(table)) - LV_DAY)};
-    bool ok = lv_list_directory(table->root.store, LV_STR(LV_DELTA_LOG "_sidecars/"), note_old_sidecar,
-                                &found, err) &&
-              (found.old.size == 0 || find_needed_sidecars(table, cleanup->boundary, &found, err));
+    sidecars found = {.cleanup = cleanup};
+    cleanup->sidecar_cutoff_ms = LV_MIN(cleanup->cutoff_ms, midnight_before(lv_delta_now_ms(table)) - LV_DAY);
+    bool ok = lv_list_directory(table->root.store, LV_STR(SIDECARS), note_old_sidecar, &found, err) &&
+              (found.old.size == 0 || lv_delta_cleanup_find_sidecars(table, cleanup, err));
     lv_object object;
     for (lv_str rest = lv_buf_str(&found.old); ok && lv_object_unpack(&rest, &object);)
-        if (!lv_fingerprint_set_has(&found.needed, lv_fingerprint_wide(owner_name(&object), 0)))
+        if (!is_needed_sidecar(cleanup, &object))
             condemn(cleanup, LV_DELTA_STAGE_SIDECARS, &object);
     lv_buf_release(&found.old);
-    lv_fingerprint_set_release(&found.needed);
     return ok;
+}
+
+bool lv_delta_cleanup_covers(const lv_delta_cleanup *cleanup, const lv_object *object)
+{
+    lv_str directory = lv_str_first(object->path, object->path.size - lv_str_base_name(object->path).size);
+    lv_delta_log_file file;
+    if (cleanup->boundary < 0)
+        return false;
+    if (lv_str_is(directory, SIDECARS))
+        return is_old_sidecar(cleanup, object) && !is_needed_sidecar(cleanup, object);
+    if (lv_str_is(directory, STAGED_COMMITS))
+        return is_expired_staged_commit(cleanup, object);
+    return lv_str_is(directory, LV_DELTA_LOG) && is_expired_log_file(cleanup, object, &file);
 }
 
 static bool accept_action(void *context, const lv_delta_action *action, lv_error *err)
@@ -241,8 +275,7 @@ bool lv_delta_plan_cleanup(lv_delta_table *table, int64_t retain_ms, lv_delta_cl
     lv_delta_snapshot_copy(&cleanup->planned, &table->head);
     return cleanup->boundary < 0 ||
            (check_boundary(table, cleanup, err) && judge_log_files(store, cleanup, err) &&
-            lv_list_directory(store, LV_STR(LV_DELTA_LOG "_staged_commits/"), judge_staged_commit, cleanup,
-                              err) &&
+            lv_list_directory(store, LV_STR(STAGED_COMMITS), judge_staged_commit, cleanup, err) &&
             judge_sidecars(table, cleanup, err));
 }
 

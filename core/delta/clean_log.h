@@ -15,6 +15,9 @@ typedef struct lv_delta_cleanup {
     const char *held_by;    /* a property or file that keeps the boundary back; NULL if none does */
     int64_t oldest_version; /* from which on the log can rebuild every version afterwards */
     lv_spool stages[LV_DELTA_STAGE_COUNT];
+    int64_t sidecar_cutoff_ms;
+    lv_fingerprint_set needed_sidecars; /* by name; a collision can only keep one */
+    bool knows_needed_sidecars;
     lv_delta_snapshot planned;
     lv_arena arena;
 } lv_delta_cleanup;
@@ -23,6 +26,11 @@ typedef struct lv_delta_cleanup {
  * witness. Release the result after a failure too. */
 LV_MUST_USE bool lv_delta_plan_cleanup(lv_delta_table *table, int64_t retain_ms, lv_delta_cleanup *cleanup,
                                        lv_error *err);
+/* Readies a plan for lv_delta_cleanup_covers. */
+LV_MUST_USE bool lv_delta_cleanup_find_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup,
+                                                lv_error *err);
+/* Whether the plan would take a file of this path and time, such as an old version of one. */
+bool lv_delta_cleanup_covers(const lv_delta_cleanup *cleanup, const lv_object *object);
 /* Reads what was committed since, and fails if the plan no longer stands. */
 LV_MUST_USE bool lv_delta_fence_cleanup(lv_delta_table *table, const lv_delta_cleanup *cleanup,
                                         lv_error *err);

@@ -199,6 +199,23 @@ static void look_for_other_owners(lv_planner *planner, int root, const lv_object
         lv_fingerprint_set_add(&planner->nested, lv_planner_wide_key(planner, root, other));
 }
 
+static lv_keep_entry *find_named(const lv_planner *planner, int root, const lv_object *object)
+{
+    return lv_keep_set_find(&planner->needed, lv_planner_key(planner, root, object->path));
+}
+
+void lv_planner_look_for_owner(lv_planner *planner, int root, const lv_object *object)
+{
+    if (!find_named(planner, root, object))
+        look_for_other_owners(planner, root, object);
+}
+
+lv_verdict lv_planner_judge(const lv_planner *planner, int root, const lv_object *object)
+{
+    lv_entry entry = {judge(planner, root, object, find_named(planner, root, object)), root, *object};
+    return lv_verdict_deletes(entry.verdict) ? lv_planner_final_verdict(planner, &entry) : entry.verdict;
+}
+
 void lv_planner_settle(lv_planner *planner, const lv_entry *entry)
 {
     lv_amount_add(&planner->result.tally.by_verdict[entry->verdict], (lv_amount){1, entry->object.size});
@@ -211,7 +228,7 @@ void lv_planner_settle(lv_planner *planner, const lv_entry *entry)
 static void consider(lv_planner *planner, int root, const lv_object *object)
 {
     lv_table *table = planner->table;
-    lv_keep_entry *named = lv_keep_set_find(&planner->needed, lv_planner_key(planner, root, object->path));
+    lv_keep_entry *named = find_named(planner, root, object);
     if (!named)
         look_for_other_owners(planner, root, object);
     if (object->kind == LV_OBJECT_DIRECTORY) {

@@ -51,3 +51,10 @@ LV_MUST_USE bool lv_planner_offer_plan(lv_planner *planner, const lv_spool *plan
 
 /* Runs the checks that need every candidate. The caller releases plan->deletes, even after a failure. */
 LV_MUST_USE bool lv_planner_seal(lv_planner *planner, lv_plan *plan, lv_error *err);
+
+/* These serve objects that are no candidates, such as old versions, and follow the seal. */
+
+/* Takes note if the object gives a nested table away. */
+void lv_planner_look_for_owner(lv_planner *planner, int root, const lv_object *object);
+/* The final verdict that the object would have got in the listing. Nothing is recorded. */
+lv_verdict lv_planner_judge(const lv_planner *planner, int root, const lv_object *object);

@@ -48,3 +48,5 @@ void lv_planner_add_namesake(lv_planner *planner, const lv_reference *reference)
 /* Records a verdict that will not change. */
 void lv_planner_settle(lv_planner *planner, const lv_entry *entry);
 bool lv_planner_in_scope(const lv_planner *planner, int root, lv_str path);
+/* What the checks that need every candidate make of a deletable one. */
+lv_verdict lv_planner_final_verdict(const lv_planner *planner, const lv_entry *entry);

@@ -68,7 +68,7 @@ static bool is_in_nested_table(const lv_planner *planner, int root, lv_str path)
     return false;
 }
 
-static lv_verdict final_verdict(const lv_planner *planner, const lv_entry *entry)
+lv_verdict lv_planner_final_verdict(const lv_planner *planner, const lv_entry *entry)
 {
     lv_str path = entry->object.path;
     if (is_in_nested_table(planner, entry->root, path))
@@ -108,7 +108,7 @@ static void decide(void *context, const lv_entry *candidate)
 {
     lv_planner *planner = context;
     lv_entry entry = *candidate;
-    entry.verdict = final_verdict(planner, candidate);
+    entry.verdict = lv_planner_final_verdict(planner, candidate);
     if (!verify(planner, &entry))
         return;
     lv_planner_settle(planner, &entry);
