@@ -62,7 +62,7 @@ def test_a_default_vacuum_deletes_the_expired_and_the_orphan_on_minio(tmp_path, 
 
     report = lakevac("vacuum", minio_bucket.url("t"), "--json", env=minio_bucket.env).json
 
-    left = {key for key in minio_bucket.keys() if "_delta_log" not in key}
+    left = {key for key in minio_bucket.keys("t") if "_delta_log" not in key}
     assert left == {f"t/{name}" for name in kept} | {"t_backup/other.parquet"}
     assert report["files_deleted"] == 2
     table = DeltaTable(minio_bucket.url("t"), storage_options=minio_bucket.storage_options)

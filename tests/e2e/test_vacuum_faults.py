@@ -26,7 +26,7 @@ def url(tmp_path, s3_bucket):
 
 
 def data_keys(bucket):
-    return {key for key in bucket.keys() if "_delta_log" not in key}
+    return {key for key in bucket.keys("t/") if "_delta_log" not in key}
 
 
 def test_failures_throttling_and_cut_connections_are_retried_and_counted_once(url, proxy, s3_bucket):

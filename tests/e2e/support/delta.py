@@ -1,4 +1,4 @@
-"""Delta tables for tests: made by hand, where a test needs exact actions, or written by deltalake and aged."""
+"""Delta tables: made by hand, where a test needs exact actions, or written by deltalake and aged."""
 
 import json
 import os
