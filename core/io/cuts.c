@@ -49,10 +49,10 @@ typedef struct survey {
 
 static survey survey_page(lv_str page)
 {
-    survey found = {0};
+    survey found = {.first = LV_STR(""), .last = LV_STR("")};
     lv_object object;
     for (lv_str rest = page; lv_object_unpack(&rest, &object); found.last = object.path)
-        if (!found.first.data)
+        if (found.first.size == 0)
             found.first = object.path;
     found.fork = lv_str_common_prefix(found.first, found.last);
     lv_str model = lv_str_from(found.last, found.fork);

@@ -23,7 +23,7 @@ static const lv_meaning MEANINGS[] = {
 };
 
 /* The Blob service writes its errors in XML, and the Data Lake service in JSON. */
-static void explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal)
+static void explain(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal)
 {
     lv_arena arena = {0};
     lv_error ignored;
@@ -32,13 +32,13 @@ static void explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal
     lv_str name = lv_http_reply_header(reply, "x-ms-error-code"), message = lv_xml_text(xml, "Message");
     if (!xml && lv_json_parse(lv_str_trim(lv_buf_str(&reply->body)), &json, &ignored))
         message = lv_json_get_str(lv_json_get(json, "error"), "message");
-    lv_job_describe(job, refusal, name.size ? name : lv_xml_text(xml, "Code"), message);
+    lv_remote_job_describe(job, refusal, name.size ? name : lv_xml_text(xml, "Code"), message);
     lv_refusal_interpret(refusal, MEANINGS, LV_COUNT(MEANINGS));
     json_object_put(json);
     lv_arena_release(&arena);
 }
 
-lv_http_request *lv_azure_call_container(lv_job *job, const char *method, const char *restype,
+lv_http_request *lv_azure_call_container(lv_remote_job *job, const char *method, const char *restype,
                                          const char *comp)
 {
     lv_http_request *request = &job->call.request;
@@ -49,10 +49,11 @@ lv_http_request *lv_azure_call_container(lv_job *job, const char *method, const 
     return request;
 }
 
-void lv_azure_sign(lv_job *job, lv_http_request *request)
+void lv_azure_sign(lv_remote_job *job, lv_http_request *request)
 {
     const lv_credential *credential = job->credential;
-    lv_http_add_header(request, "x-ms-date", lv_str_of(lv_http_date_text(lv_job_signing_time(job)).text));
+    lv_http_add_header(request, "x-ms-date",
+                       lv_str_of(lv_http_date_text(lv_remote_job_signing_time(job)).text));
     if (credential->kind == LV_CREDENTIAL_KEY)
         lv_shared_key_sign(request, credential);
     else if (credential->kind == LV_CREDENTIAL_BEARER)
@@ -61,7 +62,7 @@ void lv_azure_sign(lv_job *job, lv_http_request *request)
         lv_http_add_escaped_query(request, lv_buf_str(&credential->token));
 }
 
-static void authorise(lv_job *job, lv_http_request *request)
+static void authorise(lv_remote_job *job, lv_http_request *request)
 {
     if (!lv_http_find_header(lv_buf_str(&request->headers), "x-ms-version").size)
         lv_http_add_header(request, "x-ms-version", LV_STR(SERVICE_VERSION));

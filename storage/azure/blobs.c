@@ -3,25 +3,26 @@
 #include "storage/remote/multipart.h"
 #include "storage/xml/tree.h"
 
-static void address(lv_job *job, lv_str container_url, const lv_object *object, lv_http_request *request)
+static void address(lv_remote_job *job, lv_str container_url, const lv_object *object,
+                    lv_http_request *request)
 {
     lv_buf_set(&request->url, container_url);
     lv_buf_add_byte(&request->url, '/');
-    lv_job_add_key(job, &request->url, object->path, "/");
+    lv_remote_job_add_key(job, &request->url, object->path, "/");
     lv_str version = object->version;
     bool snapshot = lv_str_take_prefix(&version, LV_STR(LV_AZURE_SNAPSHOT));
     if (object->version.size)
         lv_http_add_query(request, snapshot ? "snapshot" : "versionid", version);
 }
 
-static lv_http_request *call_blob(lv_job *job, const char *method)
+static lv_http_request *call_blob(lv_remote_job *job, const char *method)
 {
     job->call.request.method = method;
     address(job, lv_azure_of(job)->blob_url, &job->object, &job->call.request);
     return &job->call.request;
 }
 
-static void build_read(lv_job *job)
+static void build_read(lv_remote_job *job)
 {
     call_blob(job, "GET");
     lv_step_ask_for_range(job, "x-ms-range");
@@ -30,7 +31,7 @@ static void build_read(lv_job *job)
 const lv_step lv_azure_read = {LV_AZURE_READER, build_read, .read = lv_step_read_contents,
                                .tolerate = lv_step_tolerate_range_past_end};
 
-static void build_write(lv_job *job)
+static void build_write(lv_remote_job *job)
 {
     lv_http_request *request = call_blob(job, "PUT");
     request->body = job->request->body;
@@ -40,7 +41,7 @@ static void build_write(lv_job *job)
 
 const lv_step lv_azure_write = {LV_AZURE_WRITER, .build = build_write};
 
-static void build_head(lv_job *job)
+static void build_head(lv_remote_job *job)
 {
     call_blob(job, "HEAD");
 }
@@ -51,7 +52,7 @@ static bool is_folder(const lv_http_reply *reply)
            lv_str_is(lv_http_reply_header(reply, "x-ms-resource-type"), "directory");
 }
 
-static bool read_stat(lv_job *job)
+static bool read_stat(lv_remote_job *job)
 {
     const lv_http_reply *reply = &job->call.reply;
     lv_object object;
@@ -70,20 +71,20 @@ static bool read_stat(lv_job *job)
 
 const lv_step lv_azure_stat = {LV_AZURE_READER, build_head, .read = read_stat};
 
-static void build_delete(lv_job *job)
+static void build_delete(lv_remote_job *job)
 {
     call_blob(job, "DELETE");
 }
 
 const lv_step lv_azure_delete = {LV_AZURE_DELETER, build_delete, .tolerate = lv_step_tolerate_absence};
 
-static void build_delete_part(lv_job *job, const lv_object *object, lv_http_request *part)
+static void build_delete_part(lv_remote_job *job, const lv_object *object, lv_http_request *part)
 {
     address(job, lv_azure_of(job)->blob_url, object, part);
     lv_azure_sign(job, part);
 }
 
-static void build_delete_batch(lv_job *job)
+static void build_delete_batch(lv_remote_job *job)
 {
     lv_azure_call_container(job, "POST", "container", "batch");
     lv_multipart_build(job, build_delete_part);
@@ -92,7 +93,7 @@ static void build_delete_batch(lv_job *job)
 const lv_step lv_azure_delete_batch = {LV_AZURE_DELETER, build_delete_batch, .read = lv_multipart_read,
                                        .tolerate = lv_multipart_fall_back};
 
-static void build_delete_directory(lv_job *job)
+static void build_delete_directory(lv_remote_job *job)
 {
     lv_http_request *request = &job->call.request;
     request->method = "DELETE";
@@ -110,11 +111,11 @@ static void release_etag(void *etag)
 }
 
 /* The call that deletes a directory would delete a file of that name as well. */
-static bool read_directory(lv_job *job)
+static bool read_directory(lv_remote_job *job)
 {
     if (!lv_azure_of(job)->hierarchical || !is_folder(&job->call.reply))
-        return lv_job_refuse(job, LV_CONFLICT, "not a directory");
-    lv_buf_set(lv_job_state(job, sizeof(lv_buf), release_etag),
+        return lv_remote_job_refuse(job, LV_CONFLICT, "not a directory");
+    lv_buf_set(lv_remote_job_state(job, sizeof(lv_buf), release_etag),
                lv_http_reply_header(&job->call.reply, "etag"));
     job->next = &delete_directory;
     return true;
@@ -123,7 +124,7 @@ static bool read_directory(lv_job *job)
 const lv_step lv_azure_remove_directory = {LV_AZURE_READER, build_head, .read = read_directory,
                                            .tolerate = lv_step_tolerate_absence};
 
-static lv_http_request *call_set_tier(lv_job *job, lv_str tier)
+static lv_http_request *call_set_tier(lv_remote_job *job, lv_str tier)
 {
     lv_http_request *request = call_blob(job, "PUT");
     lv_http_add_query(request, "comp", LV_STR("tier"));
@@ -131,7 +132,7 @@ static lv_http_request *call_set_tier(lv_job *job, lv_str tier)
     return request;
 }
 
-static void build_set_class(lv_job *job)
+static void build_set_class(lv_remote_job *job)
 {
     call_set_tier(job, job->request->tier.storage_class);
 }
@@ -139,25 +140,25 @@ static void build_set_class(lv_job *job)
 const lv_step lv_azure_set_class = {LV_AZURE_WRITER, .build = build_set_class};
 
 /* Azure's only other priority is faster and much dearer, so both speeds get the standard one. */
-static void build_thaw(lv_job *job)
+static void build_thaw(lv_remote_job *job)
 {
     lv_http_add_header(call_set_tier(job, LV_STR("Hot")), "x-ms-rehydrate-priority", LV_STR("Standard"));
 }
 
-static bool tolerate_thaw(lv_job *job)
+static bool tolerate_thaw(lv_remote_job *job)
 {
     return lv_refusal_is(&job->refusal, "BlobBeingRehydrated");
 }
 
 const lv_step lv_azure_thaw = {LV_AZURE_WRITER, build_thaw, .tolerate = tolerate_thaw};
 
-static void build_service_properties(lv_job *job)
+static void build_service_properties(lv_remote_job *job)
 {
     lv_buf_printf(&job->call.request.url, "%.*s/?restype=service&comp=properties",
                   LV_STR_ARG(lv_azure_of(job)->endpoint));
 }
 
-static bool read_service_properties(lv_job *job)
+static bool read_service_properties(lv_remote_job *job)
 {
     lv_afterlife *afterlife = job->state;
     lv_arena arena = {0};

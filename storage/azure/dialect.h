@@ -20,16 +20,16 @@ typedef struct lv_azure {
     bool versioning; /* a listing has shown a version id */
 } lv_azure;
 
-static inline lv_azure *lv_azure_of(const lv_job *job)
+static inline lv_azure *lv_azure_of(const lv_remote_job *job)
 {
     return (lv_azure *)job->store;
 }
 
 /* Begins the job's call on the container. */
-lv_http_request *lv_azure_call_container(lv_job *job, const char *method, const char *restype,
+lv_http_request *lv_azure_call_container(lv_remote_job *job, const char *method, const char *restype,
                                          const char *comp);
 /* Dates and signs a request, or one part of a batch. */
-void lv_azure_sign(lv_job *job, lv_http_request *request);
+void lv_azure_sign(lv_remote_job *job, lv_http_request *request);
 /* Finds out, blocking, whether the namespace is hierarchical and whether listings honour a start key. */
 LV_MUST_USE bool lv_azure_probe(lv_azure *azure, lv_error *err);
 lv_afterlife lv_azure_afterlife(lv_store *store);

@@ -120,7 +120,7 @@ static bool visit(lv_scanner *scanner, const lv_scanned *element)
 }
 
 /* On a flat account, only its metadata tells Hadoop's folder marker from an empty file. */
-static const char *details_wanted(const lv_job *job)
+static const char *details_wanted(const lv_remote_job *job)
 {
     bool versions = job->request->list.versions;
     if (lv_azure_of(job)->hierarchical)
@@ -131,11 +131,11 @@ static const char *details_wanted(const lv_job *job)
     return "metadata";
 }
 
-static void build_from(lv_job *job, lv_str start)
+static void build_from(lv_remote_job *job, lv_str start)
 {
     const lv_list_options *list = &job->request->list;
     lv_http_request *request = lv_azure_call_container(job, "GET", "container", "list");
-    lv_str prefix = lv_job_key(job, job->request->path), details = lv_str_of(details_wanted(job));
+    lv_str prefix = lv_remote_job_key(job, job->request->path), details = lv_str_of(details_wanted(job));
     if (prefix.size)
         lv_http_add_query(request, "prefix", prefix);
     if (details.size)
@@ -147,14 +147,14 @@ static void build_from(lv_job *job, lv_str start)
     if (list->token.size) {
         lv_http_add_query(request, "marker", list->token);
     } else if (start.size) {
-        lv_http_add_query(request, "startFrom", lv_job_key(job, start));
+        lv_http_add_query(request, "startFrom", lv_remote_job_key(job, start));
         lv_http_add_header(request, "x-ms-version", LV_STR(VERSION_WITH_START_FROM));
     }
     lv_page_begin(job, visit);
 }
 
 /* A start key only saves work: what precedes list.after is dropped from the page in any case. */
-static void build(lv_job *job)
+static void build(lv_remote_job *job)
 {
     const lv_request *request = job->request;
     bool usable = job->store->base.traits.start_key && !request->list.delimiter &&
@@ -165,13 +165,13 @@ static void build(lv_job *job)
 const lv_step lv_azure_list = {LV_AZURE_READER, build, lv_page_consume, .read = lv_page_end};
 
 /* The start key to try travels as the request's body. */
-static void build_probe(lv_job *job)
+static void build_probe(lv_remote_job *job)
 {
     build_from(job, job->request->body);
 }
 
 /* What a probe may not do, later requests report for themselves. */
-static bool tolerate_probe(lv_job *job)
+static bool tolerate_probe(lv_remote_job *job)
 {
     job->request->data.size = 0;
     return job->refusal.blame == LV_BLAME_OBJECT &&
@@ -182,7 +182,7 @@ static bool list_a_few(lv_azure *azure, lv_request *request, lv_str start, lv_er
 {
     static const lv_step step = {LV_AZURE_READER, build_probe, lv_page_consume, lv_page_end, tolerate_probe};
     *request = (lv_request){.op = LV_OP_LIST, .body = start, .list.max_keys = PROBE_KEYS};
-    lv_job_submit(&azure->remote, request, &step, NULL);
+    lv_remote_job_submit(&azure->remote, request, &step, NULL);
     return lv_store_wait(&azure->remote.base, request, err);
 }
 
@@ -212,12 +212,12 @@ static bool probe_start_key(lv_azure *azure, lv_error *err)
     return ok;
 }
 
-static void build_account_information(lv_job *job)
+static void build_account_information(lv_remote_job *job)
 {
     lv_azure_call_container(job, "GET", "account", "properties");
 }
 
-static bool read_account_information(lv_job *job)
+static bool read_account_information(lv_remote_job *job)
 {
     lv_str answer = lv_http_reply_header(&job->call.reply, "x-ms-is-hns-enabled");
     lv_azure_of(job)->hierarchical = lv_str_equal_nocase(answer, LV_STR("true"));
@@ -225,7 +225,7 @@ static bool read_account_information(lv_job *job)
     return true;
 }
 
-static bool tolerate_no_information(lv_job *job)
+static bool tolerate_no_information(lv_remote_job *job)
 {
     return !lv_code_may_pass(job->refusal.code);
 }

@@ -13,13 +13,13 @@ typedef struct lv_gcs {
     lv_str billed_project; /* for a bucket whose requester pays */
 } lv_gcs;
 
-static inline lv_gcs *lv_gcs_of(const lv_job *job)
+static inline lv_gcs *lv_gcs_of(const lv_remote_job *job)
 {
     return (lv_gcs *)job->store;
 }
 
 /* The reply's JSON object, which the caller owns. NULL, with the job refused, if it is anything else. */
-json_object *lv_gcs_read_json(lv_job *job);
+json_object *lv_gcs_read_json(lv_remote_job *job);
 /* Fills in all but the version from an object resource, from which it borrows. False if that lacks something.
  */
 LV_MUST_USE bool lv_gcs_describe(json_object *resource, lv_object *object);

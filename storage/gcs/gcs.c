@@ -11,7 +11,7 @@ static const lv_meaning MEANINGS[] = {
     {"accountDisabled userProjectMissing userProjectInvalid", LV_DENIED, LV_BLAME_STORE},
 };
 
-static void explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal)
+static void explain(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal)
 {
     json_object *document = NULL;
     lv_error ignored;
@@ -24,7 +24,7 @@ static void explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal
         if (!reason.size && error && reply->status == 404)
             reason = LV_STR("notFound");
     }
-    lv_job_describe(job, refusal, reason, lv_str_starts(message, LV_STR("<")) ? LV_STR("") : message);
+    lv_remote_job_describe(job, refusal, reason, lv_str_starts(message, LV_STR("<")) ? LV_STR("") : message);
     lv_refusal_interpret(refusal, MEANINGS, LV_COUNT(MEANINGS));
     /* These two share their reasons with other errors. */
     if (reply->status == 403 && strstr(refusal->text, " hold and cannot be deleted"))
@@ -34,7 +34,7 @@ static void explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal
     json_object_put(document);
 }
 
-json_object *lv_gcs_read_json(lv_job *job)
+json_object *lv_gcs_read_json(lv_remote_job *job)
 {
     json_object *document = NULL;
     lv_error ignored;
@@ -42,11 +42,11 @@ json_object *lv_gcs_read_json(lv_job *job)
         json_object_is_type(document, json_type_object) && !lv_json_get(document, "error"))
         return document;
     json_object_put(document);
-    lv_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not the JSON that was asked for");
+    lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not the JSON that was asked for");
     return NULL;
 }
 
-static void authorise(lv_job *job, lv_http_request *request)
+static void authorise(lv_remote_job *job, lv_http_request *request)
 {
     if (job->credential->kind == LV_CREDENTIAL_BEARER)
         lv_http_add_bearer(request, lv_buf_str(&job->credential->token));

@@ -25,14 +25,14 @@ static void release_listing(void *state)
     lv_buf_release(&l->end);
 }
 
-static listing *listing_of(lv_job *job)
+static listing *listing_of(lv_remote_job *job)
 {
     if (job->state)
         return job->state;
     const lv_list_options *list = &job->request->list;
-    listing *l = lv_job_state(job, sizeof *l, release_listing);
+    listing *l = lv_remote_job_state(job, sizeof *l, release_listing);
     if (list->after.size)
-        lv_buf_set(&l->start, lv_job_key(job, list->after));
+        lv_buf_set(&l->start, lv_remote_job_key(job, list->after));
     if (list->token.size)
         lv_buf_set(list->versions ? &l->start : &l->page_token, list->token);
     return l;
@@ -44,14 +44,14 @@ static void add_if_set(lv_http_request *request, const char *name, const lv_buf 
         lv_http_add_query(request, name, lv_buf_str(value));
 }
 
-static void build(lv_job *job)
+static void build(lv_remote_job *job)
 {
     const lv_list_options *list = &job->request->list;
     const listing *l = listing_of(job);
     lv_http_request *request = &job->call.request;
     lv_buf_printf(&request->url, "%s/o?prettyPrint=false&fields=" FIELDS, lv_gcs_of(job)->bucket_url.data,
                   list->versions ? VERSION_FIELDS : "");
-    lv_http_add_query(request, "prefix", lv_job_key(job, job->request->path));
+    lv_http_add_query(request, "prefix", lv_remote_job_key(job, job->request->path));
     if (list->delimiter)
         lv_http_add_query(request, "delimiter", (lv_str){&list->delimiter, 1});
     int keys = list->max_keys > 0 ? LV_MIN(list->max_keys, LV_GCS_PAGE) : LV_GCS_PAGE;
@@ -71,7 +71,7 @@ static bool has_time(json_object *item, const char *key)
     return lv_time_parse(lv_json_get_str(item, key), &ms) && ms > 0;
 }
 
-static void add_object(lv_job *job, const lv_object *object)
+static void add_object(lv_remote_job *job, const lv_object *object)
 {
     listing *l = job->state;
     if (lv_str_compare(object->path, lv_buf_str(&l->highest)) > 0)
@@ -80,11 +80,11 @@ static void add_object(lv_job *job, const lv_object *object)
         lv_object_pack(&job->request->data, object);
 }
 
-static bool add_item(lv_job *job, json_object *item)
+static bool add_item(lv_remote_job *job, json_object *item)
 {
     lv_object object;
     if (!lv_gcs_describe(item, &object))
-        return lv_job_refuse(job, LV_FAILED, "an entry of the listing lacks its name, size or time");
+        return lv_remote_job_refuse(job, LV_FAILED, "an entry of the listing lacks its name, size or time");
     if (job->request->list.versions) {
         object.version = lv_json_get_str(item, "generation");
         object.kind = has_time(item, "softDeleteTime") ? LV_OBJECT_SOFT_DELETED
@@ -95,12 +95,12 @@ static bool add_item(lv_job *job, json_object *item)
     return true;
 }
 
-static bool add_page(lv_job *job, json_object *page)
+static bool add_page(lv_remote_job *job, json_object *page)
 {
     listing *l = job->state;
     json_object *items = lv_json_get_array(page, "items"), *prefixes = lv_json_get_array(page, "prefixes");
     if (!lv_str_is(lv_json_get_str(page, "kind"), "storage#objects"))
-        return lv_job_refuse(job, LV_TRANSIENT, "the reply is not a listing");
+        return lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is not a listing");
     l->highest.size = 0;
     for (size_t i = 0; i < lv_json_length(items); i++)
         if (!add_item(job, json_object_array_get_idx(items, i)))
@@ -110,12 +110,12 @@ static bool add_page(lv_job *job, json_object *page)
                                      .kind = LV_OBJECT_PREFIX});
     lv_str token = lv_json_get_str(page, "nextPageToken");
     if (token.size && lv_str_equal(token, lv_buf_str(&l->page_token)))
-        return lv_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
+        return lv_remote_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
     lv_buf_set(&l->page_token, token);
     return true;
 }
 
-static bool end_versions(lv_job *job)
+static bool end_versions(lv_remote_job *job)
 {
     lv_request *request = job->request;
     lv_str end = lv_buf_str(&((listing *)job->state)->end), packed = lv_buf_str(&request->data);
@@ -129,7 +129,7 @@ static bool end_versions(lv_job *job)
     return lv_page_settle(job, false);
 }
 
-static bool go_on_with_versions(lv_job *job)
+static bool go_on_with_versions(lv_remote_job *job)
 {
     listing *l = job->state;
     bool got_past_start = lv_str_compare(lv_buf_str(&l->highest), lv_buf_str(&l->start)) > 0;
@@ -145,7 +145,7 @@ static bool go_on_with_versions(lv_job *job)
     return true;
 }
 
-static bool read_page(lv_job *job)
+static bool read_page(lv_remote_job *job)
 {
     json_object *page = lv_gcs_read_json(job);
     bool ok = page && add_page(job, page);
@@ -157,7 +157,7 @@ static bool read_page(lv_job *job)
 }
 
 /* A bucket without soft delete refuses to list what that would have kept. */
-static bool tolerate_no_soft_delete(lv_job *job)
+static bool tolerate_no_soft_delete(lv_remote_job *job)
 {
     const listing *l = job->state;
     return l->soft_deleted && !l->page_token.size && job->call.reply.status == 400 && end_versions(job);

@@ -5,21 +5,21 @@
 
 enum { REWRITE_PATIENCE = 4 };
 
-static void address(lv_job *job, const lv_object *object, lv_http_request *request)
+static void address(lv_remote_job *job, const lv_object *object, lv_http_request *request)
 {
     lv_buf_set(&request->url, lv_gcs_of(job)->bucket_url);
     lv_buf_add(&request->url, LV_STR("/o/"));
-    lv_job_add_key(job, &request->url, object->path, "");
+    lv_remote_job_add_key(job, &request->url, object->path, "");
     if (object->version.size)
         lv_http_add_query(request, "generation", object->version);
 }
 
-static void build_get(lv_job *job)
+static void build_get(lv_remote_job *job)
 {
     address(job, &job->object, &job->call.request);
 }
 
-static void build_read(lv_job *job)
+static void build_read(lv_remote_job *job)
 {
     build_get(job);
     lv_http_add_query(&job->call.request, "alt", LV_STR("media"));
@@ -29,7 +29,7 @@ static void build_read(lv_job *job)
 const lv_step lv_gcs_read = {"storage.objects.get", build_read, .read = lv_step_read_contents,
                              .tolerate = lv_step_tolerate_range_past_end};
 
-static void build_write(lv_job *job)
+static void build_write(lv_remote_job *job)
 {
     lv_gcs *gcs = lv_gcs_of(job);
     lv_http_request *request = &job->call.request;
@@ -37,7 +37,7 @@ static void build_write(lv_job *job)
     request->body = job->request->body;
     lv_buf_printf(&request->url, "%.*s/upload/storage/v1/b/%s/o?uploadType=media", LV_STR_ARG(gcs->endpoint),
                   gcs->bucket.data);
-    lv_http_add_query(request, "name", lv_job_key(job, job->object.path));
+    lv_http_add_query(request, "name", lv_remote_job_key(job, job->object.path));
     lv_http_add_header(request, "content-type", LV_STR("application/octet-stream"));
     job->call.options.once = job->request->only_if_absent;
     if (job->request->only_if_absent)
@@ -61,12 +61,12 @@ bool lv_gcs_describe(json_object *resource, lv_object *object)
            lv_time_parse(lv_json_get_str(resource, "updated"), &object->modified_ms);
 }
 
-static bool read_stat(lv_job *job)
+static bool read_stat(lv_remote_job *job)
 {
     json_object *resource = lv_gcs_read_json(job);
     lv_object object;
     bool ok = resource && (lv_gcs_describe(resource, &object) ||
-                           lv_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time"));
+                           lv_remote_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time"));
     if (ok) {
         object.path = job->object.path;
         object.kind = lv_kind_of_key(object.path);
@@ -80,7 +80,7 @@ const lv_step lv_gcs_stat = {"storage.objects.get", build_get, .read = read_stat
 /* Every class can be read at once, so a thaw only shows that the object is there. */
 const lv_step lv_gcs_thaw = {"storage.objects.get", .build = build_get};
 
-static void build_delete(lv_job *job)
+static void build_delete(lv_remote_job *job)
 {
     build_get(job);
     job->call.request.method = "DELETE";
@@ -88,7 +88,7 @@ static void build_delete(lv_job *job)
 
 const lv_step lv_gcs_delete = {"storage.objects.delete", build_delete, .tolerate = lv_step_tolerate_absence};
 
-static void build_delete_batch(lv_job *job)
+static void build_delete_batch(lv_remote_job *job)
 {
     lv_buf_printf(&job->call.request.url, "%.*s/batch/storage/v1", LV_STR_ARG(lv_gcs_of(job)->endpoint));
     lv_multipart_build(job, address);
@@ -110,14 +110,14 @@ static void release_rewrite(void *state)
     lv_buf_release(&((rewrite *)state)->token);
 }
 
-static lv_str wanted_class(const lv_job *job)
+static lv_str wanted_class(const lv_remote_job *job)
 {
     return job->request->tier.storage_class.size ? job->request->tier.storage_class : LV_STR("STANDARD");
 }
 
-static bool read_source(lv_job *job)
+static bool read_source(lv_remote_job *job)
 {
-    rewrite *r = lv_job_state(job, sizeof *r, release_rewrite);
+    rewrite *r = lv_remote_job_state(job, sizeof *r, release_rewrite);
     r->source = lv_gcs_read_json(job);
     if (r->source && !lv_str_equal_nocase(lv_json_get_str(r->source, "storageClass"), wanted_class(job)))
         job->next = &continue_rewrite;
@@ -127,7 +127,7 @@ static bool read_source(lv_job *job)
 const lv_step lv_gcs_set_class = {"storage.objects.get", build_get, .read = read_source};
 
 /* A rewrite that states any metadata gets only what it states. */
-static void describe_target(lv_job *job, json_object *source)
+static void describe_target(lv_remote_job *job, json_object *source)
 {
     static const char *const kept[] = {
         "contentType",  "contentEncoding", "contentLanguage", "contentDisposition",
@@ -142,14 +142,14 @@ static void describe_target(lv_job *job, json_object *source)
     lv_http_add_header(&job->call.request, "content-type", LV_STR("application/json"));
 }
 
-static void build_rewrite(lv_job *job)
+static void build_rewrite(lv_remote_job *job)
 {
     rewrite *r = job->state;
     lv_http_request *request = &job->call.request;
     request->method = "POST";
     address(job, &(lv_object){.path = job->object.path}, request);
     lv_buf_printf(&request->url, "/rewriteTo/b/%s/o/", lv_gcs_of(job)->bucket.data);
-    lv_job_add_key(job, &request->url, job->object.path, "");
+    lv_remote_job_add_key(job, &request->url, job->object.path, "");
     lv_http_add_query(request, "ifGenerationMatch", lv_json_get_str(r->source, "generation"));
     lv_str key = lv_json_get_str(r->source, "kmsKeyName");
     if (key.size)
@@ -161,7 +161,7 @@ static void build_rewrite(lv_job *job)
     job->call.options.patience = REWRITE_PATIENCE;
 }
 
-static bool read_rewrite(lv_job *job)
+static bool read_rewrite(lv_remote_job *job)
 {
     rewrite *r = job->state;
     json_object *progress = lv_gcs_read_json(job);
@@ -172,19 +172,19 @@ static bool read_rewrite(lv_job *job)
     json_object_put(progress);
     job->next = done ? NULL : &continue_rewrite;
     return done || r->token.size ||
-           lv_job_refuse(job, LV_FAILED, "the rewrite is neither done nor resumable");
+           lv_remote_job_refuse(job, LV_FAILED, "the rewrite is neither done nor resumable");
 }
 
 static const lv_step continue_rewrite = {"storage.objects.get, .create and .delete", build_rewrite,
                                          .read = read_rewrite};
 
-static void build_bucket(lv_job *job)
+static void build_bucket(lv_remote_job *job)
 {
     lv_buf_set(&job->call.request.url, lv_gcs_of(job)->bucket_url);
     lv_http_add_query(&job->call.request, "fields", LV_STR("versioning,softDeletePolicy"));
 }
 
-static bool read_bucket(lv_job *job)
+static bool read_bucket(lv_remote_job *job)
 {
     json_object *bucket = lv_gcs_read_json(job);
     int64_t seconds;

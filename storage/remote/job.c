@@ -15,13 +15,13 @@ enum {
     TOLERATED_SKEW_MS = 5 * 60 * 1000,
 };
 
-static void run_children(lv_job *job);
+static void run_children(lv_remote_job *job);
 
-void lv_job_destroy(lv_job *job)
+void lv_remote_job_destroy(lv_remote_job *job)
 {
     for (size_t i = 0; i < LV_JOB_CHILDREN; i++)
         if (job->children[i])
-            lv_job_destroy(job->children[i]);
+            lv_remote_job_destroy(job->children[i]);
     lv_http_cancel(job->store->http, &job->call);
     lv_http_request_release(&job->call.request);
     lv_http_reply_release(&job->call.reply);
@@ -34,7 +34,7 @@ void lv_job_destroy(lv_job *job)
     free(job);
 }
 
-static void begin_step(lv_job *job, const lv_step *step)
+static void begin_step(lv_remote_job *job, const lv_step *step)
 {
     job->step = step;
     job->retry = (lv_retry){0};
@@ -42,7 +42,7 @@ static void begin_step(lv_job *job, const lv_step *step)
     lv_http_start(job->store->http, &job->call, 0);
 }
 
-static void record_failure(lv_job *job, size_t index, const lv_refusal *refusal)
+static void record_failure(lv_remote_job *job, size_t index, const lv_refusal *refusal)
 {
     char cause[sizeof refusal->text + 128];
     if (refusal->code == LV_DENIED && refusal->blame == LV_BLAME_OBJECT)
@@ -52,7 +52,7 @@ static void record_failure(lv_job *job, size_t index, const lv_refusal *refusal)
     lv_failure_pack(&job->request->failures, (lv_failure){index, refusal->code, lv_str_of(cause)});
 }
 
-static void fail_request(lv_job *job)
+static void fail_request(lv_remote_job *job)
 {
     lv_error *err = &job->request->error;
     const lv_refusal *refusal = &job->refusal;
@@ -72,7 +72,7 @@ static void fail_request(lv_job *job)
 }
 
 /* Whether it is told in `failures`, as it would be in a batch, rather than as the request's error. */
-static bool concerns_the_object(const lv_job *job)
+static bool concerns_the_object(const lv_remote_job *job)
 {
     lv_code code = job->refusal.code;
     if (!job->on_one_object || job->refusal.blame != LV_BLAME_OBJECT)
@@ -81,9 +81,9 @@ static bool concerns_the_object(const lv_job *job)
            (job->request->op != LV_OP_STAT && (code == LV_DENIED || code == LV_FAILED));
 }
 
-static void end(lv_job *job)
+static void end(lv_remote_job *job)
 {
-    lv_job *parent = job->parent;
+    lv_remote_job *parent = job->parent;
     if (job->refusal.code != LV_OK && (parent || concerns_the_object(job)))
         record_failure(job, job->index, &job->refusal);
     else if (job->refusal.code != LV_OK)
@@ -95,18 +95,18 @@ static void end(lv_job *job)
         job->request->pending = NULL;
         job->request->done = true;
     }
-    lv_job_destroy(job);
+    lv_remote_job_destroy(job);
     if (parent)
         run_children(parent);
 }
 
-static void take_call_error(lv_job *job)
+static void take_call_error(lv_remote_job *job)
 {
     job->refusal = (lv_refusal){.code = job->call.error.code, .blame = LV_BLAME_STORE};
     snprintf(job->refusal.text, sizeof job->refusal.text, "%.500s", job->call.error.message);
 }
 
-static bool await_credential(lv_job *job)
+static bool await_credential(lv_remote_job *job)
 {
     lv_error *err = &job->call.error;
     job->credential = lv_keyring_peek(job->store->keyring, err);
@@ -123,7 +123,7 @@ static bool await_credential(lv_job *job)
 
 static bool prepare(lv_http_call *call)
 {
-    lv_job *job = (lv_job *)call;
+    lv_remote_job *job = (lv_remote_job *)call;
     if (!await_credential(job))
         return false;
     call->request.method = "GET";
@@ -143,11 +143,11 @@ static bool prepare(lv_http_call *call)
 
 static bool consume(lv_http_call *call, lv_str bytes)
 {
-    lv_job *job = (lv_job *)call;
+    lv_remote_job *job = (lv_remote_job *)call;
     return job->step->consume(job, bytes) || lv_fail(&call->error, LV_TRANSIENT, "the reply is malformed");
 }
 
-static void note_clock(lv_job *job)
+static void note_clock(lv_remote_job *job)
 {
     lv_remote *store = job->store;
     int64_t date_ms;
@@ -162,7 +162,7 @@ static void note_clock(lv_job *job)
         store->clock_offset_ms = offset_ms;
 }
 
-static bool step_succeeded(lv_job *job)
+static bool step_succeeded(lv_remote_job *job)
 {
     const lv_step *step = job->step;
     job->next = NULL;
@@ -172,14 +172,14 @@ static bool step_succeeded(lv_job *job)
     }
     note_clock(job);
     if (!lv_http_succeeded(&job->call.reply))
-        job->refusal = lv_job_explain(job, &job->call.reply);
+        job->refusal = lv_remote_job_explain(job, &job->call.reply);
     else if (!step->read || step->read(job))
         return true;
     return step->tolerate && step->tolerate(job);
 }
 
 /* Whether the store turned the call down for a reason that has been, or is being, put right. */
-static bool corrected(lv_job *job)
+static bool corrected(lv_remote_job *job)
 {
     if (job->call.error.code != LV_OK)
         return false;
@@ -189,7 +189,7 @@ static bool corrected(lv_job *job)
     return job->refusal.blame == LV_BLAME_CREDENTIAL && lv_keyring_reject(job->store->keyring, job->edition);
 }
 
-static bool left_in_doubt(const lv_job *job)
+static bool left_in_doubt(const lv_remote_job *job)
 {
     if (!job->call.options.once || !job->call.sent)
         return false;
@@ -199,7 +199,7 @@ static bool left_in_doubt(const lv_job *job)
 }
 
 /* The wait before the step is sent again, or -1. */
-static int64_t next_attempt_delay(lv_job *job)
+static int64_t next_attempt_delay(lv_remote_job *job)
 {
     if (left_in_doubt(job)) {
         job->refusal.code = LV_UNKNOWN_OUTCOME;
@@ -219,7 +219,7 @@ static int64_t next_attempt_delay(lv_job *job)
 
 static void finish(lv_http_call *call)
 {
-    lv_job *job = (lv_job *)call;
+    lv_remote_job *job = (lv_remote_job *)call;
     int64_t delay_ms;
     if (job->cleaning_up) {
         call->error.code = LV_OK;
@@ -240,10 +240,10 @@ static void finish(lv_http_call *call)
     }
 }
 
-static lv_job *new_job(lv_remote *store, lv_request *request)
+static lv_remote_job *new_job(lv_remote *store, lv_request *request)
 {
     static const lv_http_handler handler = {prepare, consume, finish};
-    lv_job *job = LV_NEW(lv_job);
+    lv_remote_job *job = LV_NEW(lv_remote_job);
     job->call.handler = &handler;
     job->store = store;
     job->request = request;
@@ -251,13 +251,13 @@ static lv_job *new_job(lv_remote *store, lv_request *request)
 }
 
 /* Deletes what a batch left to single calls, a few at a time, and ends the job when nothing is left. */
-static void run_children(lv_job *job)
+static void run_children(lv_remote_job *job)
 {
     bool busy = false;
-    for (lv_job **slot = job->children; slot < job->children + LV_JOB_CHILDREN; slot++) {
+    for (lv_remote_job **slot = job->children; slot < job->children + LV_JOB_CHILDREN; slot++) {
         if (!*slot && job->alone.count) {
             const lv_indexed_object *next = &job->alone.items[--job->alone.count];
-            lv_job *child = *slot = new_job(job->store, job->request);
+            lv_remote_job *child = *slot = new_job(job->store, job->request);
             child->parent = job;
             child->on_one_object = true;
             child->index = next->index;
@@ -270,13 +270,13 @@ static void run_children(lv_job *job)
         end(job);
 }
 
-static bool can_batch(const lv_job *job, const lv_object *object)
+static bool can_batch(const lv_remote_job *job, const lv_object *object)
 {
     const lv_dialect *dialect = job->store->dialect;
     return !dialect->can_batch || dialect->can_batch(job->store, object);
 }
 
-bool lv_batch_next(const lv_job *job, lv_batch_cursor *cursor)
+bool lv_batch_next(const lv_remote_job *job, lv_batch_cursor *cursor)
 {
     lv_str rest = lv_str_from(job->request->body, cursor->offset);
     while (lv_object_unpack(&rest, &cursor->at.object)) {
@@ -288,12 +288,12 @@ bool lv_batch_next(const lv_job *job, lv_batch_cursor *cursor)
     return false;
 }
 
-void lv_batch_defer(lv_job *job, const lv_indexed_object *object)
+void lv_batch_defer(lv_remote_job *job, const lv_indexed_object *object)
 {
     LV_PUSH(job->alone, *object);
 }
 
-void lv_batch_fail(lv_job *job, const lv_indexed_object *object, const lv_refusal *refusal)
+void lv_batch_fail(lv_remote_job *job, const lv_indexed_object *object, const lv_refusal *refusal)
 {
     bool passing = lv_code_may_pass(refusal->code);
     if ((passing && !job->request->single_attempt) || refusal->blame == LV_BLAME_CREDENTIAL)
@@ -311,12 +311,12 @@ static bool lacks_its_version(const lv_object *object)
 }
 
 /* Sorts the request's objects into batched, alone and refused. Gives the first step, if there is one. */
-static const lv_step *plan_objects(lv_job *job, const lv_step *single_step)
+static const lv_step *plan_objects(lv_remote_job *job, const lv_step *single_step)
 {
     lv_request *request = job->request;
     size_t count = lv_objects_count(request->body), batched = 0;
     if (count > lv_store_batch_limit(&job->store->base, request->op)) {
-        lv_job_refuse(job, LV_FAILED, "a batch of objects is damaged or too large");
+        lv_remote_job_refuse(job, LV_FAILED, "a batch of objects is damaged or too large");
         return NULL;
     }
     lv_str rest = request->body;
@@ -327,7 +327,7 @@ static const lv_step *plan_objects(lv_job *job, const lv_step *single_step)
             return NULL;
         }
         if (lacks_its_version(&at.object)) {
-            lv_job_refuse(job, LV_REFUSED, "an old or soft-deleted object is named without a version");
+            lv_remote_job_refuse(job, LV_REFUSED, "an old or soft-deleted object is named without a version");
             return NULL;
         }
         if (count == 1) {
@@ -343,12 +343,12 @@ static const lv_step *plan_objects(lv_job *job, const lv_step *single_step)
     return batched ? job->store->dialect->delete_batch : NULL;
 }
 
-static const lv_step *plan(lv_job *job)
+static const lv_step *plan(lv_remote_job *job)
 {
     lv_request *request = job->request;
     const lv_step *step = job->store->dialect->first_steps[request->op];
     if (!step) {
-        lv_job_refuse(job, LV_FAILED, "this store has no such operation");
+        lv_remote_job_refuse(job, LV_FAILED, "this store has no such operation");
         return NULL;
     }
     if (request->op >= LV_OP_STAT)
@@ -360,9 +360,9 @@ static const lv_step *plan(lv_job *job)
     return NULL;
 }
 
-void lv_job_submit(lv_remote *store, lv_request *request, const lv_step *step, void *state)
+void lv_remote_job_submit(lv_remote *store, lv_request *request, const lv_step *step, void *state)
 {
-    lv_job *job = request->pending = new_job(store, request);
+    lv_remote_job *job = request->pending = new_job(store, request);
     job->state = state;
     job->step = step ? step : plan(job);
     if (job->step)

@@ -22,8 +22,8 @@ static void add_part(lv_buf *body, size_t index, const lv_http_request *part)
     lv_buf_add(body, LV_STR("Content-Length: 0\r\n\r\n\r\n"));
 }
 
-void lv_multipart_build(lv_job *job,
-                        void (*build_part)(lv_job *job, const lv_object *object, lv_http_request *part))
+void lv_multipart_build(lv_remote_job *job, void (*build_part)(lv_remote_job *job, const lv_object *object,
+                                                               lv_http_request *part))
 {
     lv_http_request part = {.method = "DELETE"};
     for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);) {
@@ -85,7 +85,7 @@ static void add_delimiter(lv_buf *out, lv_str content_type)
     lv_buf_add(out, lv_str_take_until(&boundary, end));
 }
 
-static void settle(lv_job *job, const lv_indexed_object *object, const lv_reply_part *part)
+static void settle(lv_remote_job *job, const lv_indexed_object *object, const lv_reply_part *part)
 {
     lv_http_reply reply = {.status = part->status};
     if (lv_http_succeeded(&reply))
@@ -96,7 +96,7 @@ static void settle(lv_job *job, const lv_indexed_object *object, const lv_reply_
     }
     lv_buf_set(&reply.headers, part->headers);
     lv_buf_set(&reply.body, part->body);
-    lv_refusal refusal = lv_job_explain(job, &reply);
+    lv_refusal refusal = lv_remote_job_explain(job, &reply);
     lv_http_reply_release(&reply);
     /* A part can be turned down merely for being in a batch. */
     if (part->status == 400 || (lv_refusal_is_absence(&refusal) && !refusal.name[0]))
@@ -105,7 +105,7 @@ static void settle(lv_job *job, const lv_indexed_object *object, const lv_reply_
         lv_batch_fail(job, object, &refusal);
 }
 
-bool lv_multipart_read(lv_job *job)
+bool lv_multipart_read(lv_remote_job *job)
 {
     size_t limit = (size_t)job->store->base.traits.delete_batch;
     lv_reply_part *parts = lv_alloc(limit, sizeof *parts);
@@ -122,7 +122,7 @@ bool lv_multipart_read(lv_job *job)
     return true;
 }
 
-bool lv_multipart_fall_back(lv_job *job)
+bool lv_multipart_fall_back(lv_remote_job *job)
 {
     lv_code code = job->refusal.code;
     if (lv_code_may_pass(code) || job->refusal.blame != LV_BLAME_OBJECT)

@@ -4,12 +4,12 @@
 #include "storage/remote/remote.h"
 
 /* Makes the job's call a batch. `build_part` fills in the request for one object. */
-void lv_multipart_build(lv_job *job,
-                        void (*build_part)(lv_job *job, const lv_object *object, lv_http_request *part));
+void lv_multipart_build(lv_remote_job *job, void (*build_part)(lv_remote_job *job, const lv_object *object,
+                                                               lv_http_request *part));
 /* The step's `read`. An object for which the reply has no part is deleted again, on its own. */
-bool lv_multipart_read(lv_job *job);
+bool lv_multipart_read(lv_remote_job *job);
 /* The step's `tolerate`: a store that takes no batches gets single deletes, from now on. */
-bool lv_multipart_fall_back(lv_job *job);
+bool lv_multipart_fall_back(lv_remote_job *job);
 
 /* One part of a reply. The views borrow. */
 typedef struct lv_reply_part {

@@ -21,9 +21,9 @@ static void begin_entry(lv_page *page)
     page->entry_is_current = false;
 }
 
-void lv_page_begin(lv_job *job, bool (*visit)(lv_scanner *scanner, const lv_scanned *element))
+void lv_page_begin(lv_remote_job *job, bool (*visit)(lv_scanner *scanner, const lv_scanned *element))
 {
-    lv_page *page = lv_job_state(job, sizeof *page, release_page);
+    lv_page *page = lv_remote_job_state(job, sizeof *page, release_page);
     release_page(page);
     *page = (lv_page){.scanner.visit = visit, .store = job->store, .request = job->request};
     begin_entry(page);
@@ -31,7 +31,7 @@ void lv_page_begin(lv_job *job, bool (*visit)(lv_scanner *scanner, const lv_scan
     job->call.options.reply_limit = LV_PAGE_REPLY_LIMIT;
 }
 
-bool lv_page_consume(lv_job *job, lv_str bytes)
+bool lv_page_consume(lv_remote_job *job, lv_str bytes)
 {
     return lv_scanner_feed(&((lv_page *)job->state)->scanner, bytes);
 }
@@ -54,11 +54,11 @@ bool lv_page_end_entry(lv_page *page)
     return true;
 }
 
-bool lv_page_end(lv_job *job)
+bool lv_page_end(lv_remote_job *job)
 {
     lv_page *page = job->state;
     if (!lv_scanner_is_complete(&page->scanner) || !page->right_root)
-        return lv_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not a listing");
+        return lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not a listing");
     return lv_page_settle(job, page->keys_are_escaped);
 }
 
@@ -72,7 +72,7 @@ bool lv_page_add_unescaped(lv_buf *out, lv_str text)
     return lv_percent_decode(out, text);
 }
 
-static bool is_wanted(const lv_job *job, const lv_object *object)
+static bool is_wanted(const lv_remote_job *job, const lv_object *object)
 {
     lv_str after = job->request->list.after;
     return object->path.size &&
@@ -80,24 +80,25 @@ static bool is_wanted(const lv_job *job, const lv_object *object)
             lv_key_compare(object->path, after, job->store->base.traits.slash_first) > 0);
 }
 
-static bool is_the_listed_directory(const lv_job *job, lv_str key)
+static bool is_the_listed_directory(const lv_remote_job *job, lv_str key)
 {
     return key.size + 1 == job->store->root.size + job->request->path.size;
 }
 
-static bool settle_object(lv_job *job, lv_object *object, lv_buf *unescaped, lv_buf *out)
+static bool settle_object(lv_remote_job *job, lv_object *object, lv_buf *unescaped, lv_buf *out)
 {
     if (unescaped) {
         unescaped->size = 0;
         if (!lv_page_add_unescaped(unescaped, object->path))
-            return lv_job_refuse(job, LV_FAILED, "a key in the listing is wrongly escaped");
+            return lv_remote_job_refuse(job, LV_FAILED, "a key in the listing is wrongly escaped");
         object->path = lv_buf_str(unescaped);
     }
     if (object->kind == LV_OBJECT_DIRECTORY && is_the_listed_directory(job, object->path))
         return true;
     if (!lv_str_take_prefix(&object->path, job->store->root) ||
         !lv_str_starts(object->path, job->request->path))
-        return lv_job_refuse(job, LV_FAILED, "the listing holds a key outside the prefix that was asked for");
+        return lv_remote_job_refuse(job, LV_FAILED,
+                                    "the listing holds a key outside the prefix that was asked for");
     if (object->kind == LV_OBJECT_FILE)
         object->kind = lv_kind_of_key(object->path);
     if (is_wanted(job, object))
@@ -126,11 +127,11 @@ static void set_sorted(lv_buf *out, lv_str packed, lv_store *store)
     free(all.items);
 }
 
-bool lv_page_settle(lv_job *job, bool keys_are_escaped)
+bool lv_page_settle(lv_remote_job *job, bool keys_are_escaped)
 {
     lv_request *request = job->request;
     if (request->next_token.size && lv_str_equal(lv_buf_str(&request->next_token), request->list.token))
-        return lv_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
+        return lv_remote_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
     lv_buf *settled = &job->store->scratch, unescaped = {0};
     lv_str packed = lv_buf_str(&request->data);
     bool ok = true;

@@ -23,15 +23,15 @@ typedef struct lv_page {
 } lv_page;
 
 /* For a step's `build` and `consume`. */
-void lv_page_begin(lv_job *job, bool (*visit)(lv_scanner *scanner, const lv_scanned *element));
-bool lv_page_consume(lv_job *job, lv_str bytes);
+void lv_page_begin(lv_remote_job *job, bool (*visit)(lv_scanner *scanner, const lv_scanned *element));
+bool lv_page_consume(lv_remote_job *job, lv_str bytes);
 /* Appends the entry to the request's data, under its whole key. False if it lacks something. */
 LV_MUST_USE bool lv_page_end_entry(lv_page *page);
 /* For a step's `read`: refuses a page that is not whole, and then does lv_page_settle. */
-LV_MUST_USE bool lv_page_end(lv_job *job);
+LV_MUST_USE bool lv_page_end(lv_remote_job *job);
 
 /* Makes the keys in the request's data relative to the root. Drops the root's marker and what precedes
  * list.after, marks special objects, sorts versions, and refuses a key that was not asked for or a token that
  * repeats. */
-LV_MUST_USE bool lv_page_settle(lv_job *job, bool keys_are_escaped);
+LV_MUST_USE bool lv_page_settle(lv_remote_job *job, bool keys_are_escaped);
 LV_MUST_USE bool lv_page_add_unescaped(lv_buf *out, lv_str text);

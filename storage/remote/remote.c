@@ -9,7 +9,7 @@ enum { ADVANCE_MS = 50, AFTERLIFE_ATTEMPTS = 3 };
 
 static void submit(lv_store *store, lv_request *request)
 {
-    lv_job_submit((lv_remote *)store, request, NULL, NULL);
+    lv_remote_job_submit((lv_remote *)store, request, NULL, NULL);
 }
 
 static void advance(lv_store *store)
@@ -20,7 +20,7 @@ static void advance(lv_store *store)
 static void cancel(lv_store *store, lv_request *request)
 {
     (void)store;
-    lv_job_destroy(request->pending);
+    lv_remote_job_destroy(request->pending);
     request->pending = NULL;
 }
 
@@ -99,7 +99,7 @@ bool lv_remote_check_endpoint(lv_str *endpoint, lv_str allow_http, lv_error *err
 static bool ask(lv_remote *store, const lv_step *step, void *state, bool single_attempt, lv_error *err)
 {
     lv_request request = {.op = LV_OP_READ, .single_attempt = single_attempt};
-    lv_job_submit(store, &request, step, state);
+    lv_remote_job_submit(store, &request, step, state);
     bool ok = lv_store_wait(&store->base, &request, err);
     lv_request_release(&store->base, &request);
     return ok;

@@ -9,7 +9,7 @@
 
 #include <json.h>
 
-typedef struct lv_job lv_job;
+typedef struct lv_remote_job lv_remote_job;
 typedef struct lv_remote lv_remote;
 
 typedef enum lv_blame {
@@ -30,13 +30,13 @@ typedef struct lv_refusal {
 typedef struct lv_step {
     const char *permission; /* that the call needs, in the cloud's words */
     /* Fills in job->call.request, and any options. Runs before every attempt. */
-    void (*build)(lv_job *job);
+    void (*build)(lv_remote_job *job);
     /* If set, takes the body of a successful reply as it arrives. False means that it is malformed. */
-    bool (*consume)(lv_job *job, lv_str bytes);
+    bool (*consume)(lv_remote_job *job, lv_str bytes);
     /* Reads a successful reply, and may set job->next. False with job->refusal set. May be NULL. */
-    bool (*read)(lv_job *job);
+    bool (*read)(lv_remote_job *job);
     /* Whether job->refusal is no failure here; it may then set job->next. May be NULL. */
-    bool (*tolerate)(lv_job *job);
+    bool (*tolerate)(lv_remote_job *job);
 } lv_step;
 
 typedef struct lv_dialect {
@@ -45,9 +45,9 @@ typedef struct lv_dialect {
     const lv_step *delete_batch;
     /* Whether a batch can name this object; if not, it is deleted on its own. May be NULL. */
     bool (*can_batch)(const lv_remote *store, const lv_object *object);
-    void (*authorise)(lv_job *job, lv_http_request *request);
+    void (*authorise)(lv_remote_job *job, lv_http_request *request);
     /* Refines a refusal that so far holds only what the status suggests. */
-    void (*explain)(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal);
+    void (*explain)(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal);
     lv_afterlife (*afterlife)(lv_store *store);
     /* Frees what the dialect added to the store. May be NULL. */
     void (*release)(lv_remote *store);
@@ -83,7 +83,7 @@ typedef struct lv_indexed_object {
     lv_object object;
 } lv_indexed_object;
 
-struct lv_job {
+struct lv_remote_job {
     lv_http_call call;
     lv_remote *store;
     lv_request *request;
@@ -104,7 +104,7 @@ struct lv_job {
     unsigned edition;
     int64_t signed_offset_ms;
     LV_ARRAY(lv_indexed_object) alone;
-    lv_job *parent, *children[LV_JOB_CHILDREN];
+    lv_remote_job *parent, *children[LV_JOB_CHILDREN];
 };
 
 /* Sets up the zeroed store, allocated by malloc, whose URL is `base_url` followed by `path`. Takes over
@@ -124,21 +124,21 @@ LV_MUST_USE bool lv_remote_ask(lv_remote *store, const lv_step *step, void *stat
 lv_afterlife lv_remote_ask_afterlife(lv_store *store, const lv_step *step);
 
 /* Starts the job of a request; a NULL step is its dialect's usual one. */
-void lv_job_submit(lv_remote *store, lv_request *request, const lv_step *step, void *state);
-void lv_job_destroy(lv_job *job);
+void lv_remote_job_submit(lv_remote *store, lv_request *request, const lv_step *step, void *state);
+void lv_remote_job_destroy(lv_remote_job *job);
 
 /* For steps. */
-LV_PRINTF(3, 4) bool lv_job_refuse(lv_job *job, lv_code code, const char *format, ...);
+LV_PRINTF(3, 4) bool lv_remote_job_refuse(lv_remote_job *job, lv_code code, const char *format, ...);
 /* The refusal that a reply, or one part of a batch's reply, amounts to. */
-lv_refusal lv_job_explain(lv_job *job, const lv_http_reply *reply);
-void lv_job_describe(const lv_job *job, lv_refusal *refusal, lv_str name, lv_str message);
+lv_refusal lv_remote_job_explain(lv_remote_job *job, const lv_http_reply *reply);
+void lv_remote_job_describe(const lv_remote_job *job, lv_refusal *refusal, lv_str name, lv_str message);
 /* Appends the escaped key of a path; `also_plain` is as for lv_percent_encode. */
-void lv_job_add_key(const lv_job *job, lv_buf *url, lv_str path, const char *also_plain);
+void lv_remote_job_add_key(const lv_remote_job *job, lv_buf *url, lv_str path, const char *also_plain);
 /* The key of a path; valid until the store's scratch buffer is next used. */
-lv_str lv_job_key(lv_job *job, lv_str path);
-int64_t lv_job_signing_time(const lv_job *job);
+lv_str lv_remote_job_key(lv_remote_job *job, lv_str path);
+int64_t lv_remote_job_signing_time(const lv_remote_job *job);
 /* Allocates zeroed state that goes with the job, unless it has some already. */
-void *lv_job_state(lv_job *job, size_t size, void (*release)(void *state));
+void *lv_remote_job_state(lv_remote_job *job, size_t size, void (*release)(void *state));
 
 /* Walks the objects of a request that its batch call carries. Zero is the start. */
 typedef struct lv_batch_cursor {
@@ -146,8 +146,8 @@ typedef struct lv_batch_cursor {
     size_t offset, taken;
 } lv_batch_cursor;
 
-bool lv_batch_next(const lv_job *job, lv_batch_cursor *cursor);
+bool lv_batch_next(const lv_remote_job *job, lv_batch_cursor *cursor);
 /* Records that the batch did not delete this object. Call it only once the whole reply is known good. */
-void lv_batch_fail(lv_job *job, const lv_indexed_object *object, const lv_refusal *refusal);
+void lv_batch_fail(lv_remote_job *job, const lv_indexed_object *object, const lv_refusal *refusal);
 /* Has the object deleted by a call of its own, once the batch has ended. */
-void lv_batch_defer(lv_job *job, const lv_indexed_object *object);
+void lv_batch_defer(lv_remote_job *job, const lv_indexed_object *object);

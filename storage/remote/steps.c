@@ -9,7 +9,7 @@
 
 #define LARGEST_READ ((size_t)UINT32_MAX)
 
-bool lv_job_refuse(lv_job *job, lv_code code, const char *format, ...)
+bool lv_remote_job_refuse(lv_remote_job *job, lv_code code, const char *format, ...)
 {
     job->refusal = (lv_refusal){.code = code};
     va_list args;
@@ -19,7 +19,7 @@ bool lv_job_refuse(lv_job *job, lv_code code, const char *format, ...)
     return false;
 }
 
-lv_refusal lv_job_explain(lv_job *job, const lv_http_reply *reply)
+lv_refusal lv_remote_job_explain(lv_remote_job *job, const lv_http_reply *reply)
 {
     lv_code code = lv_http_status_code(reply->status);
     /* An error inside a 200 struck after the store had accepted the request. */
@@ -33,7 +33,7 @@ lv_refusal lv_job_explain(lv_job *job, const lv_http_reply *reply)
     return refusal;
 }
 
-void lv_job_describe(const lv_job *job, lv_refusal *refusal, lv_str name, lv_str message)
+void lv_remote_job_describe(const lv_remote_job *job, lv_refusal *refusal, lv_str name, lv_str message)
 {
     const lv_credential *held = lv_keyring_held(job->store->keyring);
     lv_str token = lv_buf_str(&held->token);
@@ -54,13 +54,13 @@ void lv_job_describe(const lv_job *job, lv_refusal *refusal, lv_str name, lv_str
     lv_buf_release(&text);
 }
 
-void lv_job_add_key(const lv_job *job, lv_buf *url, lv_str path, const char *also_plain)
+void lv_remote_job_add_key(const lv_remote_job *job, lv_buf *url, lv_str path, const char *also_plain)
 {
     lv_percent_encode(url, job->store->root, also_plain);
     lv_percent_encode(url, path, also_plain);
 }
 
-lv_str lv_job_key(lv_job *job, lv_str path)
+lv_str lv_remote_job_key(lv_remote_job *job, lv_str path)
 {
     lv_buf *key = &job->store->scratch;
     lv_buf_set(key, job->store->root);
@@ -68,12 +68,12 @@ lv_str lv_job_key(lv_job *job, lv_str path)
     return lv_buf_str(key);
 }
 
-int64_t lv_job_signing_time(const lv_job *job)
+int64_t lv_remote_job_signing_time(const lv_remote_job *job)
 {
     return lv_wall_ms() + job->store->clock_offset_ms;
 }
 
-void *lv_job_state(lv_job *job, size_t size, void (*release)(void *state))
+void *lv_remote_job_state(lv_remote_job *job, size_t size, void (*release)(void *state))
 {
     if (!job->state) {
         job->state = lv_alloc(1, size);
@@ -82,7 +82,7 @@ void *lv_job_state(lv_job *job, size_t size, void (*release)(void *state))
     return job->state;
 }
 
-void lv_step_ask_for_range(lv_job *job, const char *header)
+void lv_step_ask_for_range(lv_remote_job *job, const char *header)
 {
     lv_request *request = job->request;
     job->call.options.reply_limit = LARGEST_READ;
@@ -121,15 +121,16 @@ static void keep_only_the_range(const lv_request *request, lv_buf *body)
     body->size = part.size;
 }
 
-bool lv_step_read_contents(lv_job *job)
+bool lv_step_read_contents(lv_remote_job *job)
 {
     lv_request *request = job->request;
     lv_http_reply *reply = &job->call.reply;
     if (reply->status == 206 && !holds_the_range(request, reply))
-        return lv_job_refuse(job, LV_TRANSIENT, "the reply holds other bytes than were asked for");
+        return lv_remote_job_refuse(job, LV_TRANSIENT, "the reply holds other bytes than were asked for");
     if (reply->status != 206 && !lv_http_reply_header(reply, "content-length").size &&
         !lv_http_reply_header(reply, "transfer-encoding").size)
-        return lv_job_refuse(job, LV_FAILED, "the reply states no length, so it may have been cut short");
+        return lv_remote_job_refuse(job, LV_FAILED,
+                                    "the reply states no length, so it may have been cut short");
     if (reply->status != 206 && request->length > 0)
         keep_only_the_range(request, &reply->body);
     if (!lv_http_date_parse(lv_http_reply_header(reply, "last-modified"), &request->modified_ms))
@@ -140,12 +141,12 @@ bool lv_step_read_contents(lv_job *job)
     return true;
 }
 
-bool lv_step_tolerate_range_past_end(lv_job *job)
+bool lv_step_tolerate_range_past_end(lv_remote_job *job)
 {
     return job->call.reply.status == 416 && job->request->length > 0;
 }
 
-void lv_step_ask_only_if_absent(lv_job *job)
+void lv_step_ask_only_if_absent(lv_remote_job *job)
 {
     job->call.options.once = job->request->only_if_absent;
     if (job->request->only_if_absent)
@@ -157,7 +158,7 @@ bool lv_refusal_is_absence(const lv_refusal *refusal)
     return refusal->code == LV_NOT_FOUND && refusal->blame == LV_BLAME_OBJECT;
 }
 
-bool lv_step_tolerate_absence(lv_job *job)
+bool lv_step_tolerate_absence(lv_remote_job *job)
 {
     /* A bare 404 may come from a proxy, or from a server that is no object store. */
     return lv_refusal_is_absence(&job->refusal) && job->refusal.name[0];
@@ -181,13 +182,13 @@ void lv_refusal_interpret(lv_refusal *refusal, const lv_meaning *meanings, size_
     }
 }
 
-bool lv_step_read_head(lv_job *job, lv_object *object)
+bool lv_step_read_head(lv_remote_job *job, lv_object *object)
 {
     const lv_http_reply *reply = &job->call.reply;
     *object = (lv_object){.path = job->object.path, .kind = lv_kind_of_key(job->object.path)};
     return (lv_str_to_int(lv_http_reply_header(reply, "content-length"), &object->size) &&
             lv_http_date_parse(lv_http_reply_header(reply, "last-modified"), &object->modified_ms)) ||
-           lv_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time");
+           lv_remote_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time");
 }
 
 lv_object_kind lv_kind_of_key(lv_str path)

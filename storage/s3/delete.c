@@ -1,7 +1,7 @@
 /* DeleteObject and DeleteObjects. */
 #include "storage/s3/dialect.h"
 
-static void build_one(lv_job *job)
+static void build_one(lv_remote_job *job)
 {
     lv_s3_call_object(job, "DELETE");
 }
@@ -19,14 +19,14 @@ bool lv_s3_can_batch(const lv_remote *store, const lv_object *object)
     return survives_xml(store->root) && survives_xml(object->path) && survives_xml(object->version);
 }
 
-static void build_batch(lv_job *job)
+static void build_batch(lv_remote_job *job)
 {
     lv_buf *body = &job->body;
     lv_buf_reserve(body, job->request->body.size + LV_S3_DELETE_BATCH * (job->store->root.size + 24));
     lv_buf_add(body, LV_STR("<Delete xmlns=\"" LV_S3_NAMESPACE "\"><Quiet>true</Quiet>"));
     for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);) {
         lv_buf_add(body, LV_STR("<Object>"));
-        lv_xml_add_element(body, "Key", lv_job_key(job, cursor.at.object.path));
+        lv_xml_add_element(body, "Key", lv_remote_job_key(job, cursor.at.object.path));
         if (cursor.at.object.version.size)
             lv_xml_add_element(body, "VersionId", cursor.at.object.version);
         lv_buf_add(body, LV_STR("</Object>"));
@@ -48,10 +48,10 @@ typedef struct key_error {
 typedef LV_ARRAY(key_error) key_errors;
 
 /* The last error that names this object, or NULL. An error without a version names all of them. */
-static const lv_xml *claim(lv_job *job, key_errors errors, const lv_object *object)
+static const lv_xml *claim(lv_remote_job *job, key_errors errors, const lv_object *object)
 {
     const lv_xml *found = NULL;
-    lv_str key = lv_job_key(job, object->path);
+    lv_str key = lv_remote_job_key(job, object->path);
     for (size_t i = 0; i < errors.count; i++) {
         key_error *error = &errors.items[i];
         if (lv_str_equal(error->key, key) && (!error->version.size || !object->version.size ||
@@ -64,7 +64,7 @@ static const lv_xml *claim(lv_job *job, key_errors errors, const lv_object *obje
 }
 
 /* Keys that no error names count as deleted, so each error must be traced to its key. */
-static bool account_for(lv_job *job, key_errors errors)
+static bool account_for(lv_remote_job *job, key_errors errors)
 {
     for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);)
         claim(job, errors, &cursor.at.object);
@@ -74,13 +74,13 @@ static bool account_for(lv_job *job, key_errors errors)
         job->refusal = (lv_refusal){.code = LV_FAILED};
         lv_s3_explain_error(job, errors.items[i].element, &job->refusal);
         return !lv_code_may_pass(job->refusal.code) &&
-               lv_job_refuse(job, LV_FAILED,
-                             "the store reports an error for a key that was not in the batch");
+               lv_remote_job_refuse(job, LV_FAILED,
+                                    "the store reports an error for a key that was not in the batch");
     }
     return true;
 }
 
-static void report(lv_job *job, key_errors errors)
+static void report(lv_remote_job *job, key_errors errors)
 {
     for (lv_batch_cursor cursor = {0}; lv_batch_next(job, &cursor);) {
         const lv_xml *error = claim(job, errors, &cursor.at.object);
@@ -93,7 +93,7 @@ static void report(lv_job *job, key_errors errors)
     }
 }
 
-static bool read_batch(lv_job *job)
+static bool read_batch(lv_remote_job *job)
 {
     lv_arena arena = {0};
     key_errors errors = {0};

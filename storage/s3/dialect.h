@@ -20,23 +20,23 @@ typedef struct lv_s3 {
     lv_sigv4 signer;
 } lv_s3;
 
-static inline lv_s3 *lv_s3_of(const lv_job *job)
+static inline lv_s3 *lv_s3_of(const lv_remote_job *job)
 {
     return (lv_s3 *)job->store;
 }
 
 /* Begin the job's call on the bucket, and on its object (in the version it names, if any). */
-lv_http_request *lv_s3_call_bucket(lv_job *job, const char *method);
-lv_http_request *lv_s3_call_object(lv_job *job, const char *method);
+lv_http_request *lv_s3_call_bucket(lv_remote_job *job, const char *method);
+lv_http_request *lv_s3_call_object(lv_remote_job *job, const char *method);
 /* States the MD5 of job->body, which then needs no second hash for the signature. */
-void lv_s3_add_body_checksum(lv_job *job);
+void lv_s3_add_body_checksum(lv_remote_job *job);
 /* The reply's document. NULL, with the job refused, if it is an error or has another root. */
-const lv_xml *lv_s3_read_document(lv_job *job, lv_arena *arena, const char *root);
+const lv_xml *lv_s3_read_document(lv_remote_job *job, lv_arena *arena, const char *root);
 void lv_s3_set_region(lv_s3 *s3, lv_str region);
 
-void lv_s3_explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal);
+void lv_s3_explain(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal);
 /* Refines a refusal by an <Error> element, which may be NULL. */
-void lv_s3_explain_error(lv_job *job, const lv_xml *error, lv_refusal *refusal);
+void lv_s3_explain_error(lv_remote_job *job, const lv_xml *error, lv_refusal *refusal);
 bool lv_s3_can_batch(const lv_remote *store, const lv_object *object);
 lv_afterlife lv_s3_afterlife(lv_store *store);
 

@@ -27,16 +27,17 @@ static bool tells_of_a_lock(const lv_refusal *refusal)
            (strcasestr(refusal->text, "protected by object lock") || strstr(refusal->text, "WORM protected"));
 }
 
-void lv_s3_explain_error(lv_job *job, const lv_xml *error, lv_refusal *refusal)
+void lv_s3_explain_error(lv_remote_job *job, const lv_xml *error, lv_refusal *refusal)
 {
-    lv_job_describe(job, refusal, lv_xml_text(error, "Code"), lv_xml_text(error, "Message"));
+    lv_remote_job_describe(job, refusal, lv_xml_text(error, "Code"), lv_xml_text(error, "Message"));
     if (tells_of_a_lock(refusal))
         refusal->code = LV_HELD;
     else
         lv_refusal_interpret(refusal, MEANINGS, LV_COUNT(MEANINGS));
 }
 
-static void follow_region(lv_job *job, const lv_http_reply *reply, const lv_xml *error, lv_refusal *refusal)
+static void follow_region(lv_remote_job *job, const lv_http_reply *reply, const lv_xml *error,
+                          lv_refusal *refusal)
 {
     lv_str region = lv_http_reply_header(reply, "x-amz-bucket-region");
     if (!region.size)
@@ -51,7 +52,7 @@ static void follow_region(lv_job *job, const lv_http_reply *reply, const lv_xml 
     }
 }
 
-void lv_s3_explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal)
+void lv_s3_explain(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal)
 {
     lv_arena arena = {0};
     const lv_xml *error = lv_xml_parse(&arena, lv_buf_str(&reply->body));
@@ -64,14 +65,14 @@ void lv_s3_explain(lv_job *job, const lv_http_reply *reply, lv_refusal *refusal)
     lv_arena_release(&arena);
 }
 
-const lv_xml *lv_s3_read_document(lv_job *job, lv_arena *arena, const char *root)
+const lv_xml *lv_s3_read_document(lv_remote_job *job, lv_arena *arena, const char *root)
 {
     const lv_xml *document = lv_xml_parse(arena, lv_buf_str(&job->call.reply.body));
     if (lv_xml_is(document, root))
         return document;
     if (lv_xml_is(document, "Error"))
-        job->refusal = lv_job_explain(job, &job->call.reply);
+        job->refusal = lv_remote_job_explain(job, &job->call.reply);
     else
-        lv_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not a %s", root);
+        lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not a %s", root);
     return NULL;
 }

@@ -73,7 +73,7 @@ static bool visit(lv_scanner *scanner, const lv_scanned *element)
 }
 
 /* The token of a listing of versions is the version marker, a NUL, and the key marker. */
-static void add_position(lv_job *job, lv_http_request *request)
+static void add_position(lv_remote_job *job, lv_http_request *request)
 {
     const lv_list_options *list = &job->request->list;
     lv_str token = list->token;
@@ -86,18 +86,18 @@ static void add_position(lv_job *job, lv_http_request *request)
         lv_http_add_query(request, "continuation-token", token);
     } else if (list->after.size) {
         lv_http_add_query(request, list->versions ? "key-marker" : "start-after",
-                          lv_job_key(job, list->after));
+                          lv_remote_job_key(job, list->after));
     }
 }
 
-static void build(lv_job *job)
+static void build(lv_remote_job *job)
 {
     const lv_list_options *list = &job->request->list;
     lv_http_request *request = lv_s3_call_bucket(job, "GET");
     lv_http_add_query(request, list->versions ? "versions" : "list-type",
                       lv_str_of(list->versions ? "" : "2"));
     lv_http_add_query(request, "encoding-type", LV_STR("url"));
-    lv_http_add_query(request, "prefix", lv_job_key(job, job->request->path));
+    lv_http_add_query(request, "prefix", lv_remote_job_key(job, job->request->path));
     if (list->delimiter)
         lv_http_add_query(request, "delimiter", (lv_str){&list->delimiter, 1});
     if (list->max_keys > 0 && list->max_keys < LV_S3_PAGE)
@@ -121,12 +121,13 @@ static bool write_token(const lv_page *page, lv_buf *token)
     return marker.size > 0;
 }
 
-static bool read_page(lv_job *job)
+static bool read_page(lv_remote_job *job)
 {
     lv_page *page = job->state;
     bool settled = page->says_no_more || (page->says_more && write_token(page, &job->request->next_token));
     return lv_page_end(job) &&
-           (settled || lv_job_refuse(job, LV_FAILED, "the listing does not say whether or where it goes on"));
+           (settled ||
+            lv_remote_job_refuse(job, LV_FAILED, "the listing does not say whether or where it goes on"));
 }
 
 const lv_step lv_s3_list = {"s3:ListBucket", build, lv_page_consume, .read = read_page};

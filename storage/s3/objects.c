@@ -1,7 +1,7 @@
 /* Reading, writing and describing one object, and asking about the bucket. */
 #include "storage/s3/dialect.h"
 
-static void build_read(lv_job *job)
+static void build_read(lv_remote_job *job)
 {
     lv_s3_call_object(job, "GET");
     lv_step_ask_for_range(job, "range");
@@ -10,7 +10,7 @@ static void build_read(lv_job *job)
 const lv_step lv_s3_read = {"s3:GetObject", build_read, .read = lv_step_read_contents,
                             .tolerate = lv_step_tolerate_range_past_end};
 
-static void build_write(lv_job *job)
+static void build_write(lv_remote_job *job)
 {
     lv_s3_call_object(job, "PUT");
     lv_buf_set(&job->body, job->request->body);
@@ -20,7 +20,7 @@ static void build_write(lv_job *job)
 
 const lv_step lv_s3_write = {"s3:PutObject", .build = build_write};
 
-static void build_stat(lv_job *job)
+static void build_stat(lv_remote_job *job)
 {
     lv_s3_call_object(job, "HEAD");
 }
@@ -37,7 +37,7 @@ static void read_restore_header(lv_str header, lv_object *object)
         object->thawed_until_ms = 0;
 }
 
-static bool read_stat(lv_job *job)
+static bool read_stat(lv_remote_job *job)
 {
     const lv_http_reply *reply = &job->call.reply;
     lv_object object;
@@ -53,12 +53,12 @@ static bool read_stat(lv_job *job)
 
 const lv_step lv_s3_stat = {"s3:GetObject", build_stat, .read = read_stat};
 
-static void build_versioning(lv_job *job)
+static void build_versioning(lv_remote_job *job)
 {
     lv_http_add_query(lv_s3_call_bucket(job, "GET"), "versioning", LV_STR(""));
 }
 
-static bool read_versioning(lv_job *job)
+static bool read_versioning(lv_remote_job *job)
 {
     lv_arena arena = {0};
     const lv_xml *document = lv_xml_parse(&arena, lv_buf_str(&job->call.reply.body));

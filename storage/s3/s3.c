@@ -49,7 +49,7 @@ void lv_s3_set_region(lv_s3 *s3, lv_str region)
     lv_buf_release(&endpoint);
 }
 
-lv_http_request *lv_s3_call_bucket(lv_job *job, const char *method)
+lv_http_request *lv_s3_call_bucket(lv_remote_job *job, const char *method)
 {
     lv_http_request *request = &job->call.request;
     request->method = method;
@@ -59,18 +59,18 @@ lv_http_request *lv_s3_call_bucket(lv_job *job, const char *method)
     return request;
 }
 
-lv_http_request *lv_s3_call_object(lv_job *job, const char *method)
+lv_http_request *lv_s3_call_object(lv_remote_job *job, const char *method)
 {
     lv_http_request *request = lv_s3_call_bucket(job, method);
     if (lv_s3_of(job)->path_style)
         lv_buf_add_byte(&request->url, '/');
-    lv_job_add_key(job, &request->url, job->object.path, "/");
+    lv_remote_job_add_key(job, &request->url, job->object.path, "/");
     if (job->object.version.size)
         lv_http_add_query(request, "versionId", job->object.version);
     return request;
 }
 
-void lv_s3_add_body_checksum(lv_job *job)
+void lv_s3_add_body_checksum(lv_remote_job *job)
 {
     lv_digest md5 = lv_md5(lv_buf_str(&job->body));
     lv_buf *text = &job->store->scratch;
@@ -80,7 +80,7 @@ void lv_s3_add_body_checksum(lv_job *job)
     lv_http_add_header(&job->call.request, "x-amz-content-sha256", LV_STR("UNSIGNED-PAYLOAD"));
 }
 
-static void authorise(lv_job *job, lv_http_request *request)
+static void authorise(lv_remote_job *job, lv_http_request *request)
 {
     lv_s3 *s3 = lv_s3_of(job);
     if (s3->requester_pays)
@@ -93,7 +93,7 @@ static void authorise(lv_job *job, lv_http_request *request)
         lv_http_add_header(request, "x-amz-content-sha256", lv_buf_str(text));
     }
     lv_sigv4_sign(&s3->signer, request, job->credential, s3->zone.size ? "s3express" : "s3",
-                  lv_buf_str(&s3->region), lv_job_signing_time(job));
+                  lv_buf_str(&s3->region), lv_remote_job_signing_time(job));
 }
 
 static void release(lv_remote *store)

@@ -35,7 +35,7 @@ static void release_copy(void *state)
     lv_buf_release(&c->parts);
 }
 
-static lv_str source_header(const lv_job *job, const char *name)
+static lv_str source_header(const lv_remote_job *job, const char *name)
 {
     return lv_http_find_header(lv_buf_str(&((copy *)job->state)->source_headers), name);
 }
@@ -45,14 +45,14 @@ static lv_str class_or_standard(lv_str name)
     return name.size ? name : LV_STR("STANDARD");
 }
 
-static void build_head(lv_job *job)
+static void build_head(lv_remote_job *job)
 {
     lv_s3_call_object(job, "HEAD");
 }
 
-static bool read_head(lv_job *job)
+static bool read_head(lv_remote_job *job)
 {
-    copy *c = lv_job_state(job, sizeof *c, release_copy);
+    copy *c = lv_remote_job_state(job, sizeof *c, release_copy);
     lv_object source;
     if (!lv_step_read_head(job, &source))
         return false;
@@ -76,7 +76,7 @@ static bool starts_with_one_of(lv_str name, const char *prefixes)
     return false;
 }
 
-static void restate(lv_job *job, const char *prefixes)
+static void restate(lv_remote_job *job, const char *prefixes)
 {
     lv_buf *name_text = &job->store->scratch;
     lv_str headers = lv_buf_str(&((copy *)job->state)->source_headers);
@@ -87,7 +87,7 @@ static void restate(lv_job *job, const char *prefixes)
     }
 }
 
-static void describe_target(lv_job *job)
+static void describe_target(lv_remote_job *job)
 {
     lv_http_add_header(&job->call.request, "x-amz-storage-class",
                        class_or_standard(job->request->tier.storage_class));
@@ -95,23 +95,23 @@ static void describe_target(lv_job *job)
     /* S3 refuses a retention that has already ended. */
     int64_t until_ms;
     if (lv_time_parse(source_header(job, "x-amz-object-lock-retain-until-date"), &until_ms) &&
-        until_ms > lv_job_signing_time(job))
+        until_ms > lv_remote_job_signing_time(job))
         restate(job, RETENTION);
 }
 
 /* The ETag ties the copy to the contents whose size and encryption were read. */
-static void name_source(lv_job *job)
+static void name_source(lv_remote_job *job)
 {
     lv_buf *source = &job->store->scratch;
     source->size = 0;
     lv_buf_printf(source, "/%s/", lv_s3_of(job)->bucket.data);
-    lv_job_add_key(job, source, job->object.path, "/");
+    lv_remote_job_add_key(job, source, job->object.path, "/");
     lv_http_add_header(&job->call.request, "x-amz-copy-source", lv_buf_str(source));
     lv_http_add_header(&job->call.request, "x-amz-copy-source-if-match", source_header(job, "etag"));
     job->call.options.patience = COPY_PATIENCE;
 }
 
-static bool expect_document(lv_job *job, const char *root)
+static bool expect_document(lv_remote_job *job, const char *root)
 {
     lv_arena arena = {0};
     bool ok = lv_s3_read_document(job, &arena, root) != NULL;
@@ -120,17 +120,17 @@ static bool expect_document(lv_job *job, const char *root)
 }
 
 /* Appends the text of one element, which must be there, of the reply's document. */
-static bool read_element(lv_job *job, const char *root, const char *name, lv_buf *out)
+static bool read_element(lv_remote_job *job, const char *root, const char *name, lv_buf *out)
 {
     lv_arena arena = {0};
     const lv_xml *document = lv_s3_read_document(job, &arena, root);
     lv_str text = lv_xml_text(document, name);
     lv_buf_add(out, text);
     lv_arena_release(&arena);
-    return document && (text.size || lv_job_refuse(job, LV_FAILED, "the reply lacks its %s", name));
+    return document && (text.size || lv_remote_job_refuse(job, LV_FAILED, "the reply lacks its %s", name));
 }
 
-static void build_copy_whole(lv_job *job)
+static void build_copy_whole(lv_remote_job *job)
 {
     lv_http_request *request = lv_s3_call_object(job, "PUT");
     name_source(job);
@@ -139,13 +139,13 @@ static void build_copy_whole(lv_job *job)
     lv_http_add_header(request, "x-amz-tagging-directive", LV_STR("COPY"));
 }
 
-static bool read_copy_whole(lv_job *job)
+static bool read_copy_whole(lv_remote_job *job)
 {
     return expect_document(job, "CopyObjectResult");
 }
 
 /* After a lost reply, the copy may already have been made, and have changed the source. */
-static bool look_again_after_retry(lv_job *job)
+static bool look_again_after_retry(lv_remote_job *job)
 {
     if (job->retry.failures == 0 || lv_code_may_pass(job->refusal.code))
         return false;
@@ -156,12 +156,12 @@ static bool look_again_after_retry(lv_job *job)
 static const lv_step copy_whole = {"s3:GetObject, s3:PutObject and their Tagging forms", build_copy_whole,
                                    .read = read_copy_whole, .tolerate = look_again_after_retry};
 
-static void build_get_tags(lv_job *job)
+static void build_get_tags(lv_remote_job *job)
 {
     lv_http_add_query(lv_s3_call_object(job, "GET"), "tagging", LV_STR(""));
 }
 
-static bool read_tags(lv_job *job)
+static bool read_tags(lv_remote_job *job)
 {
     lv_arena arena = {0};
     const lv_xml *document = lv_s3_read_document(job, &arena, "Tagging");
@@ -176,7 +176,7 @@ static bool read_tags(lv_job *job)
 
 static const lv_step get_tags = {"s3:GetObjectTagging", build_get_tags, .read = read_tags};
 
-static void build_begin_upload(lv_job *job)
+static void build_begin_upload(lv_remote_job *job)
 {
     copy *c = job->state;
     lv_http_request *request = lv_s3_call_object(job, "POST");
@@ -187,7 +187,7 @@ static void build_begin_upload(lv_job *job)
         lv_http_add_header(request, "x-amz-tagging", lv_buf_str(&c->tags));
 }
 
-static bool read_begin_upload(lv_job *job)
+static bool read_begin_upload(lv_remote_job *job)
 {
     if (!read_element(job, "InitiateMultipartUploadResult", "UploadId", &((copy *)job->state)->upload_id))
         return false;
@@ -198,7 +198,7 @@ static bool read_begin_upload(lv_job *job)
 
 static const lv_step begin_upload = {"s3:PutObject", build_begin_upload, .read = read_begin_upload};
 
-static lv_http_request *call_upload(lv_job *job, const char *method)
+static lv_http_request *call_upload(lv_remote_job *job, const char *method)
 {
     lv_http_request *request = lv_s3_call_object(job, method);
     lv_http_add_query(request, "uploadId", lv_buf_str(&((copy *)job->state)->upload_id));
@@ -215,7 +215,7 @@ static int64_t bytes_left(const copy *c)
     return c->size - c->parts_done * part_size(c);
 }
 
-static void build_copy_part(lv_job *job)
+static void build_copy_part(lv_remote_job *job)
 {
     copy *c = job->state;
     lv_http_request *request = call_upload(job, "PUT");
@@ -229,7 +229,7 @@ static void build_copy_part(lv_job *job)
     lv_http_add_header(request, "x-amz-copy-source-range", lv_buf_str(range));
 }
 
-static bool read_copy_part(lv_job *job)
+static bool read_copy_part(lv_remote_job *job)
 {
     copy *c = job->state;
     lv_buf etag = {0};
@@ -246,7 +246,7 @@ static bool read_copy_part(lv_job *job)
 
 static const lv_step copy_part = {"s3:GetObject and s3:PutObject", build_copy_part, .read = read_copy_part};
 
-static void build_complete_upload(lv_job *job)
+static void build_complete_upload(lv_remote_job *job)
 {
     lv_http_request *request = call_upload(job, "POST");
     /* Parts can take minutes, in which the object may have been replaced or deleted. */
@@ -256,21 +256,21 @@ static void build_complete_upload(lv_job *job)
     job->call.options.patience = COPY_PATIENCE;
 }
 
-static bool read_complete_upload(lv_job *job)
+static bool read_complete_upload(lv_remote_job *job)
 {
     return expect_document(job, "CompleteMultipartUploadResult");
 }
 
 static const lv_step complete_upload = {"s3:PutObject", build_complete_upload, .read = read_complete_upload};
 
-static void build_abort_upload(lv_job *job)
+static void build_abort_upload(lv_remote_job *job)
 {
     call_upload(job, "DELETE");
 }
 
 static const lv_step abort_upload = {"s3:AbortMultipartUpload", .build = build_abort_upload};
 
-static void build_thaw(lv_job *job)
+static void build_thaw(lv_remote_job *job)
 {
     const lv_tier_options *tier = &job->request->tier;
     lv_http_add_query(lv_s3_call_object(job, "POST"), "restore", LV_STR(""));
@@ -283,7 +283,7 @@ static void build_thaw(lv_job *job)
 }
 
 /* The last two say that the object is in a class that can be read as it is. */
-static bool tolerate_thaw(lv_job *job)
+static bool tolerate_thaw(lv_remote_job *job)
 {
     return lv_refusal_is(&job->refusal,
                          "RestoreAlreadyInProgress InvalidObjectState ObjectAlreadyInActiveTierError");

@@ -11,7 +11,7 @@ static const lv_step *const STEPS[] = {&lv_s3_list,         &lv_azure_list,     
                                        &lv_azure_stat,      &lv_gcs_stat,         &lv_s3_read};
 
 /* The input serves as the reply's headers too. */
-static void answer(lv_job *job, lv_str input, size_t piece)
+static void answer(lv_remote_job *job, lv_str input, size_t piece)
 {
     lv_buf_add(&job->call.reply.headers, input);
     lv_buf_add(&job->call.reply.body, input);
@@ -49,10 +49,11 @@ static void take_step(uint8_t choice, lv_str input, size_t piece)
                           .length = 4,
                           .body = lv_buf_str(&objects),
                           .list.versions = choice & 0x80};
-    lv_job *job = LV_NEW(lv_job);
-    *job = (lv_job){.store = &store.remote, .request = &request, .step = step, .call.reply.status = 206};
+    lv_remote_job *job = LV_NEW(lv_remote_job);
+    *job =
+        (lv_remote_job){.store = &store.remote, .request = &request, .step = step, .call.reply.status = 206};
     answer(job, input, piece);
-    lv_job_destroy(job);
+    lv_remote_job_destroy(job);
     lv_request_release(&store.remote.base, &request);
     lv_buf_release(&objects);
     lv_buf_release(&store.remote.scratch);
