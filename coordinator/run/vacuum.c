@@ -171,6 +171,10 @@ static bool plan_and_sweep(table_vacuum *self, lv_error *err)
         show_plan(self);
         ok = sweep(self, err);
     }
+    /* "Refused" promises that the table is unchanged. */
+    if (!ok && err->code == LV_REFUSED && self->began &&
+        lv_json_get_int(run->table->state.details, "snapshots_expired", 0) > 0)
+        err->code = LV_FAILED;
     if (self->began)
         ok = end_sweep(run, ok, err);
     lv_store *store = run->planned ? run->table->roots[0].store : NULL;

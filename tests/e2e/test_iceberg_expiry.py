@@ -7,9 +7,10 @@ import gzip
 import json
 import os
 import struct
+import uuid
 
 import pytest
-from support.cli import NO_RETENTION, lakevac
+from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
 from support.iceberg import (
     DAY_MS,
     EXPIRE_ALL,
@@ -220,6 +221,17 @@ def test_a_protected_table_is_refused(table, command, properties):
     before = files_under(table.root)
     lakevac(command, table.root, status=3)
     assert files_under(table.root) == before
+
+
+def test_a_hold_that_follows_the_commit_is_a_failure_since_the_table_has_changed(table):
+    table.commit(add=["A"])
+    last = table.commit(add=["B"], delete=["A"])
+    no_workers = ("--workers", 0, "--listen", f"ipc://@{uuid.uuid4()}")
+    process = start("expire-snapshots", table.root, *EXPIRE_ALL, *no_workers)
+    wait_until(lambda: table.snapshots() == {last})
+    lakevac("properties", table.root, "--set", "lakevac.hold=audit")
+    assert "on hold" in finish(process, status=1).stderr
+    assert table.data() == {"A", "B"}
 
 
 def test_statistics_go_with_their_last_snapshot(table):
