@@ -147,6 +147,17 @@ static bool reaches_cutoff(const marking *self)
     return expected < 0;
 }
 
+/* The retention in force when the log's oldest commits were made may be in no commit that is left. */
+static void note_oldest_retention(marking *self)
+{
+    const lv_delta_log *log = &self->table->log;
+    lv_error ignored;
+    if (log->checkpoints.count > 1 &&
+        !lv_delta_read_checkpoint(self->table->root.store, log->checkpoints.items, LV_DELTA_TABLE_ACTIONS,
+                                  &(lv_delta_visitor){mark_action, self, false}, &ignored))
+        self->shortest_retention_ms = 0;
+}
+
 /* Safety rule 7. File times say where to start, but copies and restores change them, so the commits' own
  * times decide where to stop. */
 static bool read_back_to_cutoff(marking *self, lv_error *err)
@@ -168,6 +179,8 @@ static bool read_back_to_cutoff(marking *self, lv_error *err)
         next = oldest - 1;
     }
     vacuum->oldest_commit_read = next + 1;
+    if (!reaches_cutoff(self))
+        note_oldest_retention(self);
     table->base.state.only_known_removals =
         !reaches_cutoff(self) && table->base.state.retention_ms > self->shortest_retention_ms;
     return true;

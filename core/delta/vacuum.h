@@ -23,7 +23,7 @@ typedef struct lv_delta_vacuum {
     bool has_kept_versions, has_iceberg_metadata;
 
     lv_error doubt; /* the log disagrees with its checksum file, so nothing may be deleted */
-    bool has_garbage;
+    bool has_garbage, has_garbage_in_data;
 
     lv_delta_snapshot fenced;
     int64_t fences;

@@ -109,6 +109,15 @@ def test_where_the_log_ends_too_soon_only_known_removals_go(tmp_path, raised_by)
     assert "only files whose removal is known to have expired" in result.stderr
 
 
+def test_a_shorter_retention_that_only_the_oldest_checkpoint_remembers(tmp_path):
+    table = table_whose_checkpoint_forgot_a_removal(tmp_path)
+    table.drop_commits(before=table.version)
+    table.metadata = metadata({RETENTION: "14 days"})
+    table.commit(table.metadata)
+    table.checkpoint(add("live"))
+    assert deleted_by_vacuum(table) == set()
+
+
 @pytest.mark.parametrize(
     "spelling", ["30 days", "INTERVAL 30 DAYS", "interval 1 week 23 days", " 720 hours "]
 )
@@ -143,6 +152,14 @@ def test_nested_tables_stay(tmp_path):
     HandTable(tmp_path / "a" / "inner").live("data", "p=1/data")
     table.file("ice/metadata/v1.metadata.json", "ice/data/f", "a/inner2/f", "a/f")
     assert deleted_by_vacuum(table) == {"a/inner2/f", "a/f"}
+
+
+def test_an_iceberg_table_that_took_over_the_directory_is_refused(tmp_path):
+    table = HandTable(tmp_path)
+    table.file("metadata/00003-a.metadata.json", "data/written-by-iceberg")
+    assert "an Iceberg table" in refusal(table)
+    (tmp_path / "metadata/00003-a.metadata.json").rename(tmp_path / "metadata/other")
+    assert deleted_by_vacuum(table) == {"data/written-by-iceberg", "garbage"}
 
 
 def test_nothing_behind_a_symlink_is_deleted(tmp_path):
