@@ -9,6 +9,14 @@ void lv_planner_add_namesake(lv_planner *planner, const lv_reference *reference)
                     reference);
 }
 
+/* Where directories are real, deleting "a//f" deletes "a/f", which may be needed under that name. */
+static bool is_only_spelling(const lv_planner *planner, int root, lv_str path)
+{
+    return lv_path_is_confined(path) &&
+           !(planner->table->roots[root].store->traits.directories &&
+             (lv_path_needs_normalising(path) || lv_str_ends(path, LV_STR("/"))));
+}
+
 static void note_released(lv_planner *planner, const lv_reference *reference)
 {
     bool expiring = reference->need == LV_NEED_EXPIRING;
@@ -16,7 +24,7 @@ static void note_released(lv_planner *planner, const lv_reference *reference)
         expiring ? LV_DELETE_EXPIRED : LV_DELETE_REMOVED,
         reference->root,
         {.path = reference->path, .size = LV_MAX(reference->size, 0), .modified_ms = reference->removed_ms}};
-    if (lv_path_is_confined(reference->path))
+    if (is_only_spelling(planner, reference->root, reference->path))
         lv_spool_add(&planner->released, &entry);
 }
 
@@ -80,7 +88,8 @@ void lv_planner_destroy(lv_planner **owner)
         return;
     forget_marks(planner);
     lv_fingerprint_set *sets[] = {&planner->freed,   &planner->removals,  &planner->planned,
-                                  &planner->offered, &planner->rewritten, &planner->nested};
+                                  &planner->offered, &planner->rewritten, &planner->nested,
+                                  &planner->entered};
     for (size_t i = 0; i < LV_COUNT(sets); i++)
         lv_fingerprint_set_release(sets[i]);
     lv_spool_release(&planner->candidates);
@@ -165,7 +174,7 @@ static lv_verdict judge(const lv_planner *planner, int root, const lv_object *ob
     lv_name_rule rule = table->ops->judge_name(table, root, object);
     if (rule != LV_NAME_ORDINARY)
         return rule == LV_NAME_METADATA ? LV_KEEP_METADATA : LV_KEEP_HIDDEN;
-    if (object->kind != LV_OBJECT_FILE || !lv_path_is_confined(object->path))
+    if (object->kind != LV_OBJECT_FILE || !is_only_spelling(planner, root, object->path))
         return LV_KEEP_SPECIAL;
     bool freed = has(planner, &planner->freed, root, object->path);
     if (!freed && object->modified_ms >= table->state.cutoff_ms)
@@ -231,6 +240,8 @@ static void consider(lv_planner *planner, int root, const lv_object *object)
     lv_keep_entry *named = find_named(planner, root, object);
     if (!named)
         look_for_other_owners(planner, root, object);
+    else if (planner->from_inventory)
+        lv_planner_note_own_directories(planner, root, object->path);
     if (object->kind == LV_OBJECT_DIRECTORY) {
         planner->result.directories_listed++;
         lv_spool_add(&planner->directories.listed, &(lv_entry){LV_DELETE_DIRECTORY, root, *object});
@@ -280,6 +291,7 @@ static bool is_first_offer(lv_planner *planner, int root, lv_str path)
 
 void lv_planner_offer(lv_planner *planner, int root, const lv_object *object)
 {
+    planner->from_inventory = true;
     /* Of two rows for one file, the later time counts. */
     if (object->kind == LV_OBJECT_FILE && object->modified_ms >= planner->table->state.cutoff_ms)
         lv_fingerprint_set_add(&planner->rewritten, lv_planner_wide_key(planner, root, object->path));

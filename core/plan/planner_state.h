@@ -26,7 +26,8 @@ struct lv_planner {
     lv_fingerprint_set offered;   /* where the source may repeat itself */
     lv_fingerprint_set rewritten; /* offered again with a time after the cutoff */
     lv_fingerprint_set nested;    /* the roots of other tables */
-    bool only_planned, listed;
+    lv_fingerprint_set entered;   /* directories where there is no more need to look for one */
+    bool only_planned, listed, from_inventory;
     int listing_root;
 
     lv_spool candidates; /* deletable so far */
@@ -50,3 +51,9 @@ void lv_planner_settle(lv_planner *planner, const lv_entry *entry);
 bool lv_planner_in_scope(const lv_planner *planner, int root, lv_str path);
 /* What the checks that need every candidate make of a deletable one. */
 lv_verdict lv_planner_final_verdict(const lv_planner *planner, const lv_entry *entry);
+
+/* hearsay.c */
+/* The directories above a file that the metadata names are not worth a request to look for another table. */
+void lv_planner_note_own_directories(lv_planner *planner, int root, lv_str path);
+/* Unless there was a listing, adds to `nested` and `namesakes` what one would have shown. */
+LV_MUST_USE bool lv_planner_check_hearsay(lv_planner *planner, lv_error *err);

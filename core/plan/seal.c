@@ -148,8 +148,7 @@ bool lv_planner_seal(lv_planner *planner, lv_plan *plan, lv_error *err)
     lv_table *table = planner->table;
     lv_plan *result = &planner->result;
     result->deletes.host = table->host;
-    result->nested_tables = (int64_t)planner->nested.count;
-    bool ok = check_needed_files_were_listed(planner, err) &&
+    bool ok = check_needed_files_were_listed(planner, err) && lv_planner_check_hearsay(planner, err) &&
               (!table->ops->check || table->ops->check(table, err)) &&
               lv_spool_each(&planner->candidates, decide, planner, err) &&
               lv_directories_plan(&planner->directories, table->state.cutoff_ms, directory_may_go, planner,
@@ -159,6 +158,7 @@ bool lv_planner_seal(lv_planner *planner, lv_plan *plan, lv_error *err)
         *err = result->deletes.error;
         ok = false;
     }
+    result->nested_tables = (int64_t)planner->nested.count;
     result->tally.by_verdict[LV_DELETE_DIRECTORY] = result->deletes.tally.by_verdict[LV_DELETE_DIRECTORY];
     *plan = *result;
     result->deletes = (lv_spool){0};

@@ -1,0 +1,191 @@
+/* A listing shows nested tables, links and absent files by itself. A run without one has to look for them. */
+#include "core/plan/planner_state.h"
+
+#include "core/io/list.h"
+
+enum { PROBES_AT_ONCE = 64, MOST_REMOTE_LOOKS = 1000 };
+
+static bool is_free_to_look(const lv_planner *planner, int root)
+{
+    return planner->table->roots[root].store->traits.synchronous;
+}
+
+/* Moves *path to its directory. False at the root, and at a directory that was entered before. */
+static bool enter_parent(lv_planner *planner, int root, lv_str *path)
+{
+    path->size -= lv_str_base_name(*path).size;
+    return lv_str_take_suffix(path, LV_STR("/")) &&
+           lv_fingerprint_set_add(&planner->entered, lv_planner_wide_key(planner, root, *path));
+}
+
+void lv_planner_note_own_directories(lv_planner *planner, int root, lv_str path)
+{
+    while (!is_free_to_look(planner, root) && enter_parent(planner, root, &path))
+        continue;
+}
+
+typedef struct probe {
+    lv_planner *planner;
+    int root;
+    lv_buf directory;
+    lv_request request;
+} probe;
+
+typedef struct prober {
+    lv_planner *planner;
+    probe probes[PROBES_AT_ONCE];
+    size_t count;
+    lv_error error;
+} prober;
+
+static void note_found(void *context, const lv_object *object)
+{
+    const probe *self = context;
+    lv_planner_look_for_owner(self->planner, self->root, object);
+}
+
+static bool finish_probe(probe *self, lv_store *store, lv_error *err)
+{
+    lv_str directory = lv_buf_str(&self->directory);
+    if (lv_store_wait(store, &self->request, err)) {
+        if (self->request.data.size + self->request.next_token.size == 0)
+            return true;
+        if (lv_str_ends(directory, LV_STR("/metadata/")))
+            return lv_list_directory(store, directory, note_found, self, err);
+        note_found(self, &(lv_object){.path = directory});
+        return true;
+    }
+    /* A symlink is in the way. If it is the log itself, there is a table. */
+    lv_object link;
+    lv_error ignored;
+    if (err->code == LV_REFUSED &&
+        lv_store_stat(store, lv_str_first(directory, directory.size - 1), &link, &ignored))
+        note_found(self, &link);
+    return err->code == LV_REFUSED || err->code == LV_NOT_FOUND;
+}
+
+static void finish_probes(prober *self)
+{
+    for (probe *each = self->probes; self->count > 0; each++, self->count--) {
+        lv_store *store = self->planner->table->roots[each->root].store;
+        lv_error err;
+        if (self->error.code == LV_OK && !finish_probe(each, store, &err))
+            self->error = err;
+        lv_request_release(store, &each->request);
+        lv_buf_release(&each->directory);
+    }
+}
+
+static void start_probe(prober *self, int root, lv_str parent, const char *name)
+{
+    if (self->count == PROBES_AT_ONCE)
+        finish_probes(self);
+    probe *next = &self->probes[self->count++];
+    *next = (probe){.planner = self->planner, .root = root};
+    lv_buf_printf(&next->directory, "%.*s/%s/", LV_STR_ARG(parent), name);
+    next->request = (lv_request){
+        .op = LV_OP_LIST, .path = lv_buf_str(&next->directory), .list = {.delimiter = '/', .max_keys = 10}};
+    lv_store_submit(self->planner->table->roots[root].store, &next->request);
+}
+
+/* Where looking costs requests, it is kept for files that only an inventory has heard of. */
+static void probe_parents(void *context, const lv_entry *candidate)
+{
+    static const char *const names[] = {"_delta_log", ".hoodie", "metadata"};
+    prober *self = context;
+    lv_planner *planner = self->planner;
+    if (!is_free_to_look(planner, candidate->root) &&
+        !(planner->from_inventory && candidate->verdict == LV_DELETE_ORPHAN))
+        return;
+    lv_str path = candidate->object.path;
+    while (self->error.code == LV_OK && enter_parent(planner, candidate->root, &path))
+        for (size_t i = 0; i < LV_COUNT(names); i++)
+            start_probe(self, candidate->root, path, names[i]);
+}
+
+static bool find_nested_tables(lv_planner *planner, lv_error *err)
+{
+    prober *self = LV_NEW(prober);
+    self->planner = planner;
+    bool ok = lv_spool_each(&planner->candidates, probe_parents, self, err);
+    finish_probes(self);
+    if (ok && self->error.code != LV_OK) {
+        *err = self->error;
+        ok = lv_error_wrap(err, "looking for nested tables");
+    }
+    free(self);
+    return ok;
+}
+
+typedef struct alias_finder {
+    lv_marker marker;
+    lv_planner *planner;
+    lv_fingerprint_set candidate_names;
+    int64_t remote_looks;
+} alias_finder;
+
+static lv_wide_fingerprint name_key(const alias_finder *self, lv_str path)
+{
+    return lv_planner_wide_key(self->planner, 0, lv_str_base_name(path));
+}
+
+static void note_candidate_name(void *context, const lv_entry *candidate)
+{
+    alias_finder *self = context;
+    lv_fingerprint_set_add(&self->candidate_names, name_key(self, candidate->object.path));
+}
+
+/* Any failure counts as no, which can only keep a file. */
+static bool is_plain_file(lv_planner *planner, const lv_reference *reference)
+{
+    lv_store *store = planner->table->roots[reference->root].store;
+    lv_buf body = {0};
+    lv_object_pack(&body, &(lv_object){.path = reference->path});
+    lv_request request = {.op = LV_OP_STAT, .body = lv_buf_str(&body)};
+    lv_store_submit(store, &request);
+    lv_error ignored;
+    lv_str found = lv_store_wait(store, &request, &ignored) ? lv_buf_str(&request.data) : LV_STR("");
+    lv_object object;
+    bool exists = lv_object_unpack(&found, &object);
+    if (exists && object.link_target.size)
+        lv_planner_add_namesake(planner, &(lv_reference){.path = object.link_target, .need = LV_NEED_LIVE});
+    lv_request_release(store, &request);
+    lv_buf_release(&body);
+    return exists && object.kind == LV_OBJECT_FILE;
+}
+
+static void look_at_needed_file(lv_marker *marker, const lv_reference *reference)
+{
+    alias_finder *self = (alias_finder *)marker;
+    lv_planner *planner = self->planner;
+    if (reference->root == LV_OUTSIDE || reference->need == LV_NEED_EXPIRING)
+        return;
+    const lv_keep_entry *entry =
+        lv_keep_set_find(&planner->needed, lv_planner_key(planner, reference->root, reference->path));
+    if (!lv_keep_entry_protects(entry, planner->table->state.cutoff_ms))
+        return;
+    /* An inventory of a disk may have followed links, so there its word for a file is not enough. */
+    bool is_free = is_free_to_look(planner, reference->root);
+    bool has_namesake = lv_fingerprint_set_has(&self->candidate_names, name_key(self, reference->path));
+    if (is_free ? entry->seen && !has_namesake : entry->seen || !has_namesake)
+        return;
+    if ((!is_free && ++self->remote_looks > MOST_REMOTE_LOOKS) || !is_plain_file(planner, reference))
+        lv_planner_add_namesake(planner, reference);
+}
+
+/* Safety rule 4. An inventory may lack any file, so only the store can say that a needed one is absent. */
+static bool find_aliases(lv_planner *planner, lv_error *err)
+{
+    alias_finder self = {.marker = {look_at_needed_file}, .planner = planner};
+    bool ok = lv_spool_each(&planner->candidates, note_candidate_name, &self, err) &&
+              (self.candidate_names.count == 0 ||
+               planner->table->ops->mark_again(planner->table, &self.marker, err));
+    lv_fingerprint_set_release(&self.candidate_names);
+    return ok;
+}
+
+bool lv_planner_check_hearsay(lv_planner *planner, lv_error *err)
+{
+    return planner->listed ||
+           (find_nested_tables(planner, err) && (!planner->from_inventory || find_aliases(planner, err)));
+}
