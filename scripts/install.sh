@@ -78,6 +78,19 @@ need_fake_gcs_server() {
         echo "Could not build fake-gcs-server, which needs Go: going on without it" >&2
 }
 
+# Unpacked, not installed: on older releases its package would also start a Prometheus server.
+need_promtool() {
+    local package
+    [[ -x $TOOLS/promtool/usr/bin/promtool ]] && return
+    echo "Installing promtool" >&2
+    mkdir -p "$TOOLS/promtool"
+    for package in promtool prometheus; do
+        (cd "$TOOLS/promtool" && apt-get download -qq "$package" && dpkg-deb -x "$package"_*.deb . &&
+            rm "$package"_*.deb) 2>/dev/null && return
+    done
+    echo "Could not fetch promtool: going on without it" >&2
+}
+
 need_test_tools() {
     need_python
     need_packages postgresql
@@ -85,6 +98,7 @@ need_test_tools() {
     need_conda moto moto
     need_azurite
     need_fake_gcs_server
+    need_promtool
 }
 
 # need_jars NAME POM [MAVEN OPTION...]: copies the POM's dependencies into $TOOLS/NAME/jars.
@@ -113,6 +127,7 @@ need_delta_rs() {
 }
 
 need_long_test_tools() {
+    need_packages chromium fonts-dejavu-core
     need_spark
     need_jars rest-catalog tests/rest-catalog-jars.xml
 }

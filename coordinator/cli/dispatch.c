@@ -65,11 +65,22 @@ static bool handle_unknown(size_t count, const char *const *words, lv_error *err
     return wants_help;
 }
 
+/* Looked for by itself, so that an error in the rest of the command line comes in the form that was asked
+ * for. */
+static bool asks_for_json_logs(size_t count, const char *const *words)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(words[i], "--log-format=json") == 0 ||
+            (i > 0 && strcmp(words[i - 1], "--log-format") == 0 && strcmp(words[i], "json") == 0))
+            return true;
+    return lv_str_is(lv_str_of(getenv("LAKEVAC_LOG_FORMAT")), "json");
+}
+
 static bool run(const lv_command *command, size_t count, const char *const *words, lv_error *err)
 {
     static const char *const log_formats[] = {"text", "json", NULL};
     lv_args args;
-    int log_format = -1;
+    int log_format = asks_for_json_logs(count, words) ? 1 : -1;
     bool ok = lv_args_parse(&args, command, count, words, err) &&
               lv_args_choice(&args, "log-format", log_formats, &log_format, err);
     if (log_format >= 0)

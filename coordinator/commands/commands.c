@@ -8,6 +8,10 @@ const lv_command *const lv_commands[] = {
     &lv_command_expire_snapshots,
     &lv_command_remove_orphans,
 
+    &lv_command_why,
+    &lv_command_usage,
+    &lv_command_erasure_check,
+
     &lv_command_history,
     &lv_command_describe,
     &lv_command_files,

@@ -11,8 +11,6 @@
 #include <inttypes.h>
 
 #define CLEANUP_ENABLED "delta.enableExpiredLogCleanup"
-#define STAGED_COMMITS LV_DELTA_LOG "_staged_commits/"
-#define SIDECARS LV_DELTA_LOG "_sidecars/"
 #define PROTECTED_BEFORE "delta.requireCheckpointProtectionBeforeVersion"
 
 void lv_delta_cleanup_release(lv_delta_cleanup *cleanup)
@@ -218,8 +216,9 @@ static bool judge_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_
 {
     sidecars found = {.cleanup = cleanup};
     cleanup->sidecar_cutoff_ms = LV_MIN(cleanup->cutoff_ms, midnight_before(lv_delta_now_ms(table)) - LV_DAY);
-    bool ok = lv_list_directory(table->root.store, LV_STR(SIDECARS), note_old_sidecar, &found, err) &&
-              (found.old.size == 0 || lv_delta_cleanup_find_sidecars(table, cleanup, err));
+    bool ok =
+        lv_list_directory(table->root.store, LV_STR(LV_DELTA_SIDECARS), note_old_sidecar, &found, err) &&
+        (found.old.size == 0 || lv_delta_cleanup_find_sidecars(table, cleanup, err));
     lv_object object;
     for (lv_str rest = lv_buf_str(&found.old); ok && lv_object_unpack(&rest, &object);)
         if (!is_needed_sidecar(cleanup, &object))
@@ -234,9 +233,9 @@ bool lv_delta_cleanup_covers(const lv_delta_cleanup *cleanup, const lv_object *o
     lv_delta_log_file file;
     if (cleanup->boundary < 0)
         return false;
-    if (lv_str_is(directory, SIDECARS))
+    if (lv_str_is(directory, LV_DELTA_SIDECARS))
         return is_old_sidecar(cleanup, object) && !is_needed_sidecar(cleanup, object);
-    if (lv_str_is(directory, STAGED_COMMITS))
+    if (lv_str_is(directory, LV_DELTA_STAGED_COMMITS))
         return is_expired_staged_commit(cleanup, object);
     return lv_str_is(directory, LV_DELTA_LOG) && is_expired_log_file(cleanup, object, &file);
 }
@@ -275,7 +274,7 @@ bool lv_delta_plan_cleanup(lv_delta_table *table, int64_t retain_ms, lv_delta_cl
     lv_delta_snapshot_copy(&cleanup->planned, &table->head);
     return cleanup->boundary < 0 ||
            (check_boundary(table, cleanup, err) && judge_log_files(store, cleanup, err) &&
-            lv_list_directory(store, LV_STR(STAGED_COMMITS), judge_staged_commit, cleanup, err) &&
+            lv_list_directory(store, LV_STR(LV_DELTA_STAGED_COMMITS), judge_staged_commit, cleanup, err) &&
             judge_sidecars(table, cleanup, err));
 }
 

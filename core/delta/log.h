@@ -7,6 +7,8 @@
 #include "core/store.h"
 
 #define LV_DELTA_LOG "_delta_log/"
+#define LV_DELTA_SIDECARS LV_DELTA_LOG "_sidecars/"
+#define LV_DELTA_STAGED_COMMITS LV_DELTA_LOG "_staged_commits/"
 
 /* Among checkpoints of one version, the last kind that is complete is read. */
 typedef enum lv_delta_file_kind {

@@ -7,8 +7,7 @@
 
 /* A part is gzip, for its checksum, of packed objects. The first one's path is the table's id; the others'
  * are whole URLs, so that a copy of the table does not take them for its own files. */
-#define DIRECTORY "_lakevac"
-#define PART_PREFIX DIRECTORY "/expired-v1-"
+#define PART_PREFIX LV_ICEBERG_JOURNAL "/expired-v1-"
 
 enum { PART_BYTES = 8 << 20, LARGEST_PART_BYTES = 2 * PART_BYTES };
 
@@ -71,7 +70,8 @@ bool lv_iceberg_journal_recover(lv_iceberg_journal *journal, lv_table *table, lv
                                 lv_error *err)
 {
     part_finder finder = {.arena = &journal->arena};
-    bool ok = lv_list_directory(table->roots[0].store, LV_STR(DIRECTORY "/"), note_part, &finder, err);
+    bool ok =
+        lv_list_directory(table->roots[0].store, LV_STR(LV_ICEBERG_JOURNAL "/"), note_part, &finder, err);
     for (size_t i = 0; ok && i < finder.paths.count; i++)
         ok = recover_part(journal, table, finder.paths.items[i], marker, err);
     free(finder.paths.items);
@@ -142,7 +142,7 @@ void lv_iceberg_journal_erase(lv_iceberg_journal *journal, lv_table *table, bool
     if (erased == 0 || !store->traits.directories)
         return;
     lv_buf body = {0};
-    lv_object_pack(&body, &(lv_object){.path = LV_STR(DIRECTORY), .kind = LV_OBJECT_DIRECTORY});
+    lv_object_pack(&body, &(lv_object){.path = LV_STR(LV_ICEBERG_JOURNAL), .kind = LV_OBJECT_DIRECTORY});
     lv_request removal = {.op = LV_OP_REMOVE_DIRECTORY, .body = lv_buf_str(&body)};
     lv_store_submit(store, &removal);
     while (!removal.done) /* another run's journal may keep it there */

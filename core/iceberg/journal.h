@@ -6,6 +6,8 @@
 #include "core/plan/spool.h"
 #include "core/table.h"
 
+#define LV_ICEBERG_JOURNAL "_lakevac"
+
 typedef LV_ARRAY(lv_str) lv_iceberg_journal_parts;
 
 /* Zero is empty. */

@@ -25,6 +25,7 @@ typedef struct lv_iceberg_file {
     lv_iceberg_file_kind kind;
     lv_str location; /* as recorded */
     int64_t size, rows;
+    bool has_deleted_entries;    /* of a manifest, as far as its list says */
     const lv_avro_reader *entry; /* for lv_avro_decode_last; NULL for a manifest or a list */
 } lv_iceberg_file;
 

@@ -186,6 +186,7 @@ static bool read_manifest(walk *w, lv_fetch *fetch, lv_avro_reader *reader, cons
         return lv_error_wrap(err, "reading a manifest");
     visit_entry(w, &(lv_iceberg_file){.kind = LV_ICEBERG_MANIFEST,
                                       .location = listed->location,
+                                      .has_deleted_entries = listed->deleted_files != 0,
                                       .size = (int64_t)contents.size});
     return lv_iceberg_read_manifest(reader, contents, listed, visit_entry, w, err) ||
            lv_error_wrap(err, "manifest %s", listed->location.data);

@@ -56,5 +56,6 @@ LV_MUST_USE bool lv_planner_seal(lv_planner *planner, lv_plan *plan, lv_error *e
 
 /* Takes note if the object gives a nested table away. */
 void lv_planner_look_for_owner(lv_planner *planner, int root, const lv_object *object);
+bool lv_planner_in_nested_table(const lv_planner *planner, int root, lv_str path);
 /* The final verdict that the object would have got in the listing. Nothing is recorded. */
 lv_verdict lv_planner_judge(const lv_planner *planner, int root, const lv_object *object);

@@ -58,7 +58,7 @@ static bool check_needed_files_were_listed(lv_planner *planner, lv_error *err)
     return ok;
 }
 
-static bool is_in_nested_table(const lv_planner *planner, int root, lv_str path)
+bool lv_planner_in_nested_table(const lv_planner *planner, int root, lv_str path)
 {
     for (size_t end = 1; planner->nested.count && end <= path.size; end++)
         if ((end == path.size || path.data[end] == '/') &&
@@ -71,7 +71,7 @@ static bool is_in_nested_table(const lv_planner *planner, int root, lv_str path)
 lv_verdict lv_planner_final_verdict(const lv_planner *planner, const lv_entry *entry)
 {
     lv_str path = entry->object.path;
-    if (is_in_nested_table(planner, entry->root, path))
+    if (lv_planner_in_nested_table(planner, entry->root, path))
         return LV_KEEP_NESTED;
     if (planner->namesakes.count &&
         lv_keep_entry_protects(
@@ -121,7 +121,7 @@ static bool directory_may_go(void *context, const lv_entry *entry)
     const lv_planner *planner = context;
     const lv_table *table = planner->table;
     return table->ops->judge_name(table, entry->root, &entry->object) == LV_NAME_ORDINARY &&
-           !is_in_nested_table(planner, entry->root, entry->object.path) &&
+           !lv_planner_in_nested_table(planner, entry->root, entry->object.path) &&
            lv_planner_in_scope(planner, entry->root, entry->object.path);
 }
 

@@ -1,0 +1,232 @@
+#include "coordinator/explain/remedy.h"
+
+#include "coordinator/tables/open.h"
+#include "core/base/time.h"
+#include "core/delta/delta.h"
+
+#include <inttypes.h>
+
+/* Setting any property commits a version. This one says why that version is there. */
+#define MARK_PROPERTY "erasure.after-version"
+
+typedef struct advisor {
+    const lv_run *run;
+    const lv_findings *findings;
+    const lv_finding *finding;
+    bool is_delta;
+    lv_buf text, options;
+    json_object *commands;
+} advisor;
+
+static void say(advisor *a, const char *sentences)
+{
+    lv_buf_printf(&a->text, "%s%s", a->text.size ? " " : "", sentences);
+}
+
+static bool finds_the_table(const char *name)
+{
+    const lv_option *option = lv_table_options;
+    while (option->name && strcmp(option->name, name) != 0)
+        option++;
+    return option->name != NULL;
+}
+
+/* It takes the options that have been gathered. */
+static void add_command(advisor *a, const char *name)
+{
+    lv_buf line = {0};
+    lv_buf_printf(&line, "lakevac %s ", name);
+    lv_text_add_shell_word(&line, lv_str_of(a->run->turn->shown));
+    lv_args_add_options(a->run->turn->context->args, finds_the_table, &line);
+    lv_buf_add(&line, lv_buf_str(&a->options));
+    lv_json_push(a->commands, lv_json_new_str(lv_buf_str(&line)));
+    a->options.size = 0;
+    lv_buf_release(&line);
+}
+
+static void advise_masked(advisor *a)
+{
+    say(a, a->is_delta
+               ? "The rows are only hidden. Rewrite these files in the query engine: REORG TABLE ... APPLY "
+                 "(PURGE) in Spark."
+               : "The rows are only hidden. Rewrite the files in the query engine: in Spark, CALL "
+                 "system.rewrite_data_files with the options delete-file-threshold=1 and "
+                 "remove-dangling-deletes=true, then CALL system.rewrite_manifests.");
+}
+
+static void advise_restored(advisor *a)
+{
+    say(a,
+        "They had left the table, and a restore or a rollback brought them back. Delete the rows again, and "
+        "rewrite whichever of these files stay, in the query engine.");
+}
+
+static void advise_live_manifests(advisor *a)
+{
+    say(a,
+        "Their entries for deleted files repeat those files' bounds. Rewrite them in the query engine: CALL "
+        "system.rewrite_manifests in Spark. One that lists only deleted files goes with the next write.");
+}
+
+static void advise_kept_versions(advisor *a)
+{
+    say(a, "Ask whoever set " LV_PROPERTY_KEEP_VERSIONS ". Set it to later versions only, or unset it.");
+    lv_buf_add(&a->options, LV_STR(" --unset " LV_PROPERTY_KEEP_VERSIONS));
+    add_command(a, "properties");
+}
+
+static void advise_held(advisor *a)
+{
+    lv_str holder = a->finding->holder;
+    if (lv_str_is(holder, LV_PROPERTY_KEEP_VERSIONS))
+        advise_kept_versions(a);
+    else if (lv_str_starts(holder, LV_STR("tag ")))
+        say(a,
+            "Drop the tag in the query engine (ALTER TABLE ... DROP TAG), or move it to a later snapshot.");
+    else if (lv_str_starts(holder, LV_STR("branch ")))
+        say(a, "Drop the branch in the query engine (ALTER TABLE ... DROP BRANCH), or fast-forward it.");
+    else
+        say(a, "Expiry keeps their snapshots at any age. `lakevac why` names the snapshot that holds a file, "
+               "and "
+               "`lakevac expire-snapshots --snapshot-id` gives it up.");
+}
+
+static void add_purge(advisor *a, bool is_needed)
+{
+    if (is_needed || a->findings->afterlife.versioning)
+        lv_buf_add(&a->options, LV_STR(" --purge-versions"));
+}
+
+static void advise_vacuum(advisor *a)
+{
+    int64_t retain_ms = a->findings->retain_ms;
+    if (retain_ms == LV_UNSET) {
+        say(a, "They are past the table's retention: vacuum.");
+    } else {
+        say(a,
+            "The table's retention still keeps some. Vacuum once it has passed, or now with a shorter one, "
+            "which ends time travel that far back. No running job may be older than that retention.");
+        lv_buf_printf(&a->options, " --retain %" PRId64 "h --no-retention-check", retain_ms / LV_HOUR);
+    }
+    add_purge(a, a->findings->has_old_versions);
+    add_command(a, "vacuum");
+}
+
+static bool kept_versions_hold_the_log(const advisor *a)
+{
+    const lv_delta_log *log = &lv_delta_of(a->run->table)->log;
+    lv_versions kept = {0};
+    lv_error ignored;
+    bool holds = !lv_parse_kept_versions(
+        lv_json_get_str(a->run->table->state.properties, LV_PROPERTY_KEEP_VERSIONS), &kept, &ignored);
+    for (size_t i = 0; i < kept.count; i++) {
+        const lv_delta_checkpoint *base = lv_delta_log_checkpoint_at_or_below(log, kept.items[i]);
+        holds = holds || !base || base->version <= a->findings->traces.log.last_traced;
+    }
+    free(kept.items);
+    return holds;
+}
+
+/* The log is cut at a checkpoint, whose own commit stays: so that checkpoint must follow the last trace. */
+static void advise_checkpoint(advisor *a)
+{
+    const lv_log_traces *log = &a->findings->traces.log;
+    say(a, "Write a checkpoint after them.");
+    if (log->last_traced >= a->run->table->state.version) {
+        say(a, "That takes one more commit, of any kind.");
+        lv_buf_printf(&a->options, " --set " MARK_PROPERTY "=%" PRId64, log->last_traced);
+        add_command(a, "properties");
+    }
+    add_command(a, "checkpoint");
+}
+
+static void advise_log(advisor *a)
+{
+    const lv_log_traces *log = &a->findings->traces.log;
+    int64_t now_ms = a->run->policy.now_ms, retain_ms = 0;
+    if (log->tombstones_ms > now_ms) {
+        lv_buf_printf(&a->text,
+                      "Every checkpoint repeats the values of the deleted partitions until %s. Wait, or "
+                      "shorten " LV_DELTA_FILE_RETENTION ".",
+                      lv_time_text(log->tombstones_ms).text);
+        return;
+    }
+    if (kept_versions_hold_the_log(a))
+        advise_kept_versions(a);
+    if (log->checkpoint_ms == LV_UNSET)
+        advise_checkpoint(a);
+    else
+        retain_ms = LV_MAX(now_ms - log->checkpoint_ms, 0);
+    say(a, "Cut the log at the first checkpoint after them. Earlier versions can then be neither read nor "
+           "restored, and streams that lag behind it must start again.");
+    lv_buf_printf(&a->options, " --retain %" PRId64 "h", retain_ms / LV_HOUR);
+    add_purge(a, a->finding->kind == LV_FOUND_LOG_VERSIONS);
+    add_command(a, "clean-log");
+}
+
+static void advise_sidecars(advisor *a)
+{
+    say(a, "clean-log takes a sidecar once no checkpoint names it and it is two days old.");
+    advise_log(a);
+}
+
+static void advise_soft_deleted(advisor *a)
+{
+    int days = a->findings->afterlife.soft_delete_days;
+    say(a, "No request deletes them. The store does when its soft-delete period has passed.");
+    if (days)
+        lv_buf_printf(&a->text, " That period is now %s.", lv_text_amount(days, "day").text);
+}
+
+static void advise_unmanaged(advisor *a)
+{
+    say(a, "A vacuum never deletes them, and `lakevac why` says by which rule. Look at each, and delete it "
+           "and its "
+           "versions by hand.");
+}
+
+static void advise_outside(advisor *a)
+{
+    say(a,
+        "They may be another table's, as after a shallow clone, and lakevac has not looked whether they "
+        "exist. "
+        "Erase them where they belong. They are named here for as long as this table's metadata names them.");
+}
+
+static const struct {
+    const char *name, *label;
+    void (*advise)(advisor *a);
+} kinds[LV_FINDING_KIND_COUNT] = {
+    [LV_FOUND_MASKED] = {"live_with_deletes", "Live files with deletion vectors or delete files",
+                         advise_masked},
+    [LV_FOUND_RESTORED] = {"restored", "Removed files that are live again", advise_restored},
+    [LV_FOUND_LIVE_MANIFESTS] = {"live_manifests", "Statistics in the current snapshot's manifests",
+                                 advise_live_manifests},
+    [LV_FOUND_HELD] = {"held", "Files of earlier versions that are kept on purpose", advise_held},
+    [LV_FOUND_REMOVED] = {"removed", "Removed files not yet vacuumed", advise_vacuum},
+    [LV_FOUND_CHANGE_DATA] = {"change_data", "Change data", advise_vacuum},
+    [LV_FOUND_UNREFERENCED] = {"unreferenced", "Older files that the metadata does not name", advise_vacuum},
+    [LV_FOUND_OLD_MANIFESTS] = {"old_manifests", "Statistics in the manifests of earlier snapshots",
+                                advise_vacuum},
+    [LV_FOUND_OLD_VERSIONS] = {"noncurrent_versions", "Noncurrent versions in the store", advise_vacuum},
+    [LV_FOUND_LOG] = {"log", "Statistics and predicates in the log", advise_log},
+    [LV_FOUND_LOG_VERSIONS] = {"noncurrent_log_versions", "Noncurrent versions of log files", advise_log},
+    [LV_FOUND_SIDECARS] = {"sidecars", "Statistics in the sidecars of old checkpoints", advise_sidecars},
+    [LV_FOUND_SOFT_DELETED] = {"soft_deleted", "Soft-deleted objects in the store", advise_soft_deleted},
+    [LV_FOUND_UNMANAGED] = {"unmanaged", "Older files that a vacuum leaves alone", advise_unmanaged},
+    [LV_FOUND_OUTSIDE] = {"outside", "Files outside the table's directories", advise_outside},
+};
+
+void lv_describe_finding(const lv_run *run, const lv_findings *findings, const lv_finding *finding,
+                         json_object *json)
+{
+    advisor a = {run, findings, finding, lv_delta_of(run->table) != NULL, .commands = lv_json_new_array()};
+    kinds[finding->kind].advise(&a);
+    lv_json_set_cstr(json, "kind", kinds[finding->kind].name);
+    lv_json_set_cstr(json, "what", kinds[finding->kind].label);
+    lv_json_set_cstr(json, "held_by", finding->holder.size ? finding->holder.data : NULL);
+    lv_json_set_str(json, "remedy", lv_buf_str(&a.text));
+    lv_json_set(json, "commands", a.commands);
+    lv_buf_release(&a.text);
+    lv_buf_release(&a.options);
+}
