@@ -227,7 +227,8 @@ bool lv_sweep_run(const lv_sweep *sweep, lv_sweep_result *result, lv_error *err)
     bool ok = run_stages(&self, err);
     lv_progress_end(sweep->progress);
     lv_error last;
-    if (self.fenced_ms && !look_once_more(&self, &last) && (ok || result->lost > 0)) {
+    if (self.fenced_ms && !look_once_more(&self, &last) &&
+        (ok || err->code == LV_STOPPED || result->lost > 0)) {
         *err = last;
         ok = false;
     }

@@ -145,6 +145,12 @@ bool lv_iceberg_places_grant(lv_iceberg_places *places, json_object *access, lv_
     return true;
 }
 
+void lv_iceberg_places_ignore_stop(lv_iceberg_places *places)
+{
+    for (size_t i = 0; i < places->directories.count; i++)
+        places->directories.items[i].store->stop = NULL;
+}
+
 static bool lies_under(lv_str root, lv_location file, lv_str *path)
 {
     lv_location outer = lv_location_parse(root);

@@ -39,6 +39,8 @@ bool lv_iceberg_places_identify(lv_iceberg_places *places, lv_str recorded);
 LV_MUST_USE bool lv_iceberg_places_add_root(lv_iceberg_places *places, lv_str recorded, lv_error *err);
 /* Uses these credentials (see lv_catalog_entry) from now on. Stores that were handed out stay valid. */
 LV_MUST_USE bool lv_iceberg_places_grant(lv_iceberg_places *places, json_object *access, lv_error *err);
+/* Lets requests go on after a stop in every store opened so far, not only in the roots. */
+void lv_iceberg_places_ignore_stop(lv_iceberg_places *places);
 
 typedef struct lv_iceberg_place {
     int root;    /* or LV_OUTSIDE */

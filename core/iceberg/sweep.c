@@ -19,6 +19,7 @@ bool lv_iceberg_begin_sweep(lv_table *base, const lv_sweep_totals *totals, lv_er
 {
     lv_iceberg_table *table = (lv_iceberg_table *)base;
     lv_iceberg_vacuum *vacuum = table->vacuum;
+    lv_iceberg_places_ignore_stop(&table->places); /* the last fence may read metadata anywhere */
     if (vacuum->expiry.snapshots_expiring + vacuum->expiry.refs_expiring == 0)
         return lv_iceberg_check_writable(table, err);
     lv_iceberg_journal_write(&vacuum->journal, base, totals->deletes);

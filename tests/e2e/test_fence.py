@@ -1,8 +1,10 @@
 """Commits that land while a vacuum is deleting."""
 
+import os
 import shutil
 
 import pytest
+from support import iceberg
 from support.cli import finish, start, wait_until
 from support.delta import HandTable, add, metadata, protocol
 
@@ -61,9 +63,37 @@ def test_a_change_that_voids_the_plan_stops_the_run(tmp_path, action, said):
     assert set(run.late) <= run.table.files()
 
 
+def test_a_stopped_run_whose_last_look_fails_says_so(tmp_path):
+    run = SlowRun(tmp_path, "--no-record")
+    run.table.version += 1
+    run.table.commit(add(run.gone))
+    run.process.terminate()
+    assert "gap" in finish(run.process, status=1).json["reason"]
+
+
 def test_a_table_made_anew_stops_the_run_and_gets_no_commit(tmp_path):
     run = SlowRun(tmp_path)
     shutil.rmtree(run.table.log)
     new = HandTable(run.table.root, *map(add, run.late), table_id="another")
     assert "may have been replaced" in finish(run.process, status=1).json["reason"]
     assert set(run.late) <= new.files() and len(new.commit_infos()) == 1
+
+
+def test_a_stopped_run_s_last_look_reads_metadata_that_lies_outside_the_table(tmp_path):
+    table = iceberg.Table(tmp_path / "t")
+    write_inside = table.write
+
+    def write(path, *rest):
+        if not path.endswith(".avro"):
+            return write_inside(path, *rest)
+        write_inside(f"../{path}", *rest)
+        return f"{tmp_path}/{path}"
+
+    table.write = write
+    table.commit(add=["live"])
+    orphans = {write(f"data/f{i}") for i in range(COUNT)}
+    process = start("remove-orphans", table.root, "--max-delete-rate", 10)
+    gone = wait_until(lambda: [file for file in orphans if not os.path.exists(file)])[0]
+    table.commit(recorded=[gone])
+    process.terminate()
+    assert f"a new commit needs {gone}, which was deleted" in finish(process, status=1).stderr
