@@ -97,6 +97,8 @@ static void probe_parents(void *context, const lv_entry *candidate)
     if (!is_free_to_look(planner, candidate->root) &&
         !(planner->from_inventory && candidate->verdict == LV_DELETE_ORPHAN))
         return;
+    if (lv_planner_has_listed(planner, candidate->root))
+        return;
     lv_str path = candidate->object.path;
     while (self->error.code == LV_OK && enter_parent(planner, candidate->root, &path))
         for (size_t i = 0; i < LV_COUNT(names); i++)
@@ -186,6 +188,6 @@ static bool find_aliases(lv_planner *planner, lv_error *err)
 
 bool lv_planner_check_hearsay(lv_planner *planner, lv_error *err)
 {
-    return planner->listed ||
+    return (planner->listed && planner->table->root_count == 1) ||
            (find_nested_tables(planner, err) && (!planner->from_inventory || find_aliases(planner, err)));
 }

@@ -45,6 +45,11 @@ static inline lv_wide_fingerprint lv_planner_wide_key(const lv_planner *planner,
     return lv_fingerprint_wide(path, planner->seed + (uint64_t)root);
 }
 
+static inline bool lv_planner_has_listed(const lv_planner *planner, int root)
+{
+    return planner->listed && !planner->table->roots[root].unlisted;
+}
+
 void lv_planner_add_namesake(lv_planner *planner, const lv_reference *reference);
 /* Records a verdict that will not change. */
 void lv_planner_settle(lv_planner *planner, const lv_entry *entry);
@@ -55,5 +60,5 @@ lv_verdict lv_planner_final_verdict(const lv_planner *planner, const lv_entry *e
 /* hearsay.c */
 /* The directories above a file that the metadata names are not worth a request to look for another table. */
 void lv_planner_note_own_directories(lv_planner *planner, int root, lv_str path);
-/* Unless there was a listing, adds to `nested` and `namesakes` what one would have shown. */
+/* Where there was no listing, adds to `nested` and `namesakes` what one would have shown. */
 LV_MUST_USE bool lv_planner_check_hearsay(lv_planner *planner, lv_error *err);

@@ -90,7 +90,8 @@ static bool verify(const lv_planner *planner, lv_entry *entry)
 {
     lv_store *store = planner->table->roots[entry->root].store;
     lv_error err;
-    if (planner->listed || !store->traits.synchronous || !lv_verdict_deletes(entry->verdict))
+    if (lv_planner_has_listed(planner, entry->root) || !store->traits.synchronous ||
+        !lv_verdict_deletes(entry->verdict))
         return true;
     if (!lv_store_stat(store, entry->object.path, &entry->object, &err)) {
         entry->verdict = err.code == LV_REFUSED ? LV_KEEP_SPECIAL : entry->verdict;

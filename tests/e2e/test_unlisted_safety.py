@@ -1,6 +1,7 @@
 """Runs that list nothing (lite mode, inventories, plans) must spare what a listing would."""
 
 import pytest
+from support import iceberg
 from support.cli import lakevac
 from support.delta import OLD, HandTable, add, ms_ago, remove, upload_with_times
 
@@ -90,3 +91,16 @@ def test_an_inventory_spares_the_namesakes_of_absent_live_files(tmp_path, minio_
     url = minio_bucket.url("t")
     lakevac("vacuum", url, *inventory(tmp_path, url, "p=a%20b/f", "p=2/g"), env=minio_bucket.env)
     assert minio_bucket.keys("t/p=") == {"t/p=a%20b/f", "t/p=1/g"}
+
+
+def test_an_unlisted_data_path_is_looked_at_even_when_the_location_is_listed(tmp_path):
+    shared = HandTable(tmp_path / "shared" / "other").root.parent
+    table = iceberg.Table(tmp_path / "t", properties={"write.data.path": str(shared)})
+    (shared / "link").symlink_to("other")
+    files = [shared / name for name in ("expired", "other/borrowed", "link/behind")]
+    for file in files:
+        file.touch()
+    table.commit(recorded=map(str, files), staged=True)
+    table.commit(add=["live"])
+    lakevac("vacuum", table.root)
+    assert [file.exists() for file in files] == [False, True, True]
