@@ -1,7 +1,5 @@
 #include "proto/keys.h"
 
-#include "core/base/str.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -57,7 +55,7 @@ static bool take_pair(lv_str *text, lv_str label, lv_key_pair *pair)
            zmq_z85_decode(pair->public_key, public_key);
 }
 
-static bool parse(lv_str text, const char *path, lv_keys *keys, lv_error *err)
+bool lv_keys_parse(lv_str text, const char *path, lv_keys *keys, lv_error *err)
 {
     lv_str value;
     int64_t format = 0;
@@ -77,15 +75,15 @@ bool lv_keys_load(const char *path, lv_keys *keys, lv_error *err)
 {
     char text[LARGEST_FILE];
     struct stat status;
-    FILE *file = fopen(path, "re");
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
     size_t size = file ? fread(text, 1, sizeof text, file) : 0;
     bool ok = file && !ferror(file) && fstat(fileno(file), &status) == 0;
     if (!ok)
         lv_error_set(err, LV_USAGE, "reading the key file %s: %s", path, strerror(errno));
-    if (file)
+    if (file && file != stdin)
         fclose(file);
-    keys->exposed = ok && (status.st_mode & S_IROTH);
-    ok = ok && parse((lv_str){text, size}, path, keys, err);
+    keys->exposed = ok && S_ISREG(status.st_mode) && (status.st_mode & S_IROTH);
+    ok = ok && lv_keys_parse((lv_str){text, size}, path, keys, err);
     explicit_bzero(text, sizeof text);
     return ok;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/str.h"
 
 #include <stdint.h>
 
@@ -19,4 +20,7 @@ typedef struct lv_keys {
 
 /* Never replaces a file. */
 LV_MUST_USE bool lv_keys_generate(const char *path, lv_error *err);
+/* "-" is standard input. */
 LV_MUST_USE bool lv_keys_load(const char *path, lv_keys *keys, lv_error *err);
+/* `path` is only for messages, which never quote the text. */
+LV_MUST_USE bool lv_keys_parse(lv_str text, const char *path, lv_keys *keys, lv_error *err);

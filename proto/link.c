@@ -1,22 +1,35 @@
 #include "proto/link.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
 #include <unistd.h>
 #include <zmq.h>
 
-#define MONITOR_ENDPOINT "inproc://handshakes"
+#define MONITOR_ENDPOINT "inproc://connections"
 #define ZAP_ENDPOINT "inproc://zeromq.zap.01"
 
 enum { ROUTING_ID_BYTES = 5, BACKLOG = 1024 }; /* the ids that a ROUTER makes up */
 
 struct lv_link {
     void *context, *socket;
-    void *helper; /* answers ZAP on a coordinator, and watches handshakes on a worker */
+    void *helper; /* answers ZAP on a coordinator, and watches connections on a worker */
     bool is_coordinator;
     uint8_t admitted_key[LV_KEY_BYTES];
     zmq_msg_t received;
     lv_buf encoded;
 };
+
+static bool is_host_and_port(lv_str address)
+{
+    const char *colon = memrchr(address.data, ':', address.size);
+    if (!colon || colon == address.data)
+        return false;
+    lv_str port = lv_str_from(address, (size_t)(colon - address.data) + 1);
+    int64_t number;
+    return lv_str_is(port, "*") || (lv_str_to_int(port, &number) && number >= 0 && number <= UINT16_MAX);
+}
 
 bool lv_endpoint_check(const char *given, bool has_keys, lv_buf *endpoint, lv_error *err)
 {
@@ -24,7 +37,7 @@ bool lv_endpoint_check(const char *given, bool has_keys, lv_buf *endpoint, lv_er
     lv_str rest = lv_buf_str(endpoint);
     if (lv_str_starts(rest, LV_STR("ipc://")))
         return true;
-    if (!lv_str_take_prefix(&rest, LV_STR("tcp://")) || lv_str_find_byte(rest, ':') == LV_NOWHERE)
+    if (!lv_str_take_prefix(&rest, LV_STR("tcp://")) || !is_host_and_port(rest))
         return lv_fail(err, LV_USAGE, "'%s' is not an endpoint such as tcp://host:7654 or ipc:///path",
                        given);
     if (has_keys)
@@ -108,6 +121,25 @@ static bool set_key(void *socket, int option, const uint8_t key[LV_KEY_BYTES])
     return zmq_setsockopt(socket, option, key, LV_KEY_BYTES) == 0;
 }
 
+/* ZeroMQ connects to host names, but binds only to addresses and interfaces. */
+static bool bind_to_host_name(void *socket, const char *endpoint)
+{
+    const char *host = endpoint + strlen("tcp://"), *port = strrchr(host, ':');
+    char *name = lv_str_dup((lv_str){host, (size_t)(port - host)}), address[INET_ADDRSTRLEN];
+    struct addrinfo *found;
+    bool resolved = getaddrinfo(name, NULL, &(struct addrinfo){.ai_family = AF_INET}, &found) == 0;
+    free(name);
+    if (!resolved) {
+        errno = EADDRNOTAVAIL;
+        return false;
+    }
+    inet_ntop(AF_INET, &((struct sockaddr_in *)found->ai_addr)->sin_addr, address, sizeof address);
+    freeaddrinfo(found);
+    char numeric[64];
+    snprintf(numeric, sizeof numeric, "tcp://%s%s", address, port);
+    return zmq_bind(socket, numeric) == 0;
+}
+
 bool lv_link_listen(lv_link *link, const char *endpoint, const lv_keys *keys, lv_error *err)
 {
     if (keys) {
@@ -117,7 +149,17 @@ bool lv_link_listen(lv_link *link, const char *endpoint, const lv_keys *keys, lv
             return fail_zmq("enabling CURVE on", endpoint, err);
     }
     set_int(link->socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL);
-    return zmq_bind(link->socket, endpoint) == 0 || fail_zmq("listening on", endpoint, err);
+    bool is_tcp = lv_str_starts(lv_str_of(endpoint), LV_STR("tcp://"));
+    if (zmq_bind(link->socket, endpoint) == 0 ||
+        (is_tcp && zmq_errno() == ENODEV && bind_to_host_name(link->socket, endpoint)))
+        return true;
+    bool is_taken = zmq_errno() == EADDRINUSE;
+    fail_zmq("listening on", endpoint, err);
+    if (is_taken)
+        lv_error_set_advice(err, "Another run may be using it. Wait for that run, or choose another port.");
+    else if (is_tcp)
+        lv_error_set_advice(err, "Give an address of this machine, or 0.0.0.0 for all of them.");
+    return false;
 }
 
 const char *lv_link_address(lv_link *link)
@@ -130,18 +172,18 @@ const char *lv_link_address(lv_link *link)
 
 lv_link *lv_link_new_worker(const char *endpoint, const lv_keys *keys, lv_error *err)
 {
-    const int refusals = ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
-                         ZMQ_EVENT_HANDSHAKE_FAILED_AUTH;
+    const int watched = ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |
+                        ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_DISCONNECTED;
     lv_link *link = new_link(ZMQ_DEALER, ZMQ_PAIR, err);
     if (!link)
         return NULL;
-    set_int(link->socket, ZMQ_IMMEDIATE, 1);
+    /* Not ZMQ_IMMEDIATE: it drops what is unread when a connection closes, such as a run's FINISHED. */
     set_int(link->socket, ZMQ_RECONNECT_IVL_MAX, 1000);
     set_int(link->socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL);
     bool ok = !keys || (set_key(link->socket, ZMQ_CURVE_SERVERKEY, keys->coordinator.public_key) &&
                         set_key(link->socket, ZMQ_CURVE_PUBLICKEY, keys->worker.public_key) &&
                         set_key(link->socket, ZMQ_CURVE_SECRETKEY, keys->worker.secret));
-    if (!ok || zmq_socket_monitor(link->socket, MONITOR_ENDPOINT, refusals) != 0 ||
+    if (!ok || zmq_socket_monitor(link->socket, MONITOR_ENDPOINT, watched) != 0 ||
         zmq_connect(link->helper, MONITOR_ENDPOINT) != 0 || zmq_connect(link->socket, endpoint) != 0) {
         fail_zmq("connecting to", endpoint, err);
         lv_link_destroy(&link, 0);
@@ -149,12 +191,16 @@ lv_link *lv_link_new_worker(const char *endpoint, const lv_keys *keys, lv_error 
     return link;
 }
 
-bool lv_link_was_refused(lv_link *link)
+lv_link_events lv_link_take_events(lv_link *link)
 {
-    bool refused = false;
-    for (char ignored; zmq_recv(link->helper, &ignored, 1, ZMQ_DONTWAIT) >= 0;)
-        refused = true;
-    return refused;
+    lv_link_events events = {0};
+    /* Each is a frame that starts with its number, then a frame with the address. */
+    for (uint16_t event; zmq_recv(link->helper, &event, sizeof event, ZMQ_DONTWAIT) >= 0;) {
+        events.disconnected |= event == ZMQ_EVENT_DISCONNECTED;
+        events.refused |= event != ZMQ_EVENT_DISCONNECTED;
+        zmq_recv(link->helper, &event, sizeof event, ZMQ_DONTWAIT);
+    }
+    return events;
 }
 
 static bool send_frame(void *socket, lv_str frame, int flags)

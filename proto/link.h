@@ -23,20 +23,28 @@ typedef enum lv_receipt {
 LV_MUST_USE bool lv_endpoint_check(const char *given, bool has_keys, lv_buf *endpoint, lv_error *err);
 
 lv_link *lv_link_new_coordinator(lv_error *err);
-/* `keys` may be NULL for ipc://. Endpoints without keys come first. */
+/* `endpoint` has passed lv_endpoint_check. `keys` may be NULL for ipc://. Endpoints without keys come first.
+ */
 LV_MUST_USE bool lv_link_listen(lv_link *link, const char *endpoint, const lv_keys *keys, lv_error *err);
 /* Where it last listened, with any wildcard port filled in. Valid until the link is next used. */
 const char *lv_link_address(lv_link *link);
 
 /* Keeps trying to connect, for as long as the link lives. */
 lv_link *lv_link_new_worker(const char *endpoint, const lv_keys *keys, lv_error *err);
-/* Whether something has answered and then refused the handshake, since this was last asked. */
-bool lv_link_was_refused(lv_link *link);
+
+typedef struct lv_link_events {
+    bool refused;      /* something answered, and then refused the handshake */
+    bool disconnected; /* what had arrived before can still be received */
+} lv_link_events;
+
+/* What has happened to a worker's link since this was last asked. */
+lv_link_events lv_link_take_events(lv_link *link);
 
 /* Waits up to `linger_ms` for what was sent to leave. */
 void lv_link_destroy(lv_link **link, int linger_ms);
 
-/* Never blocks. False if the peer is not connected. A worker's link ignores `peer`. */
+/* Never blocks. False if the peer is not connected. A worker's link ignores `peer`, and queues the message
+ * for as long as it is trying to connect. */
 bool lv_link_send(lv_link *link, lv_peer peer, const lv_message *message);
 /* Never blocks. The message is valid until the next receive. */
 lv_receipt lv_link_receive(lv_link *link, lv_peer *peer, lv_message *message);

@@ -113,6 +113,7 @@ void lv_executor_reset(lv_executor *executor)
         lv_executor_unbind(executor, executor->bound.items[0]->id);
     free((void *)executor->bound.items);
     executor->bound.items = NULL;
+    executor->bound.capacity = 0;
 }
 
 static task *copy_task(const lv_message *message)

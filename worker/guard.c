@@ -34,9 +34,14 @@ bool lv_guard_check_url(const lv_allowed *allowed, lv_str url, lv_error *err)
     bool ok = false;
     for (size_t i = 0; wanted && !ok && i < allowed->count; i++)
         ok = covers(allowed->items[i], wanted);
+    bool exists = wanted != NULL;
     free(wanted);
     if (ok)
         return true;
+    if (!exists && url.size && url.data[0] == '/') {
+        lv_error_set(err, LV_DENIED, "it cannot reach %.*s", LV_STR_ARG(url));
+        return lv_error_advise(err, "Give workers the same mounts as the coordinator.");
+    }
     lv_error_set(err, LV_DENIED, "%.*s is outside what the worker's --allow permits", LV_STR_ARG(url));
     return lv_error_advise(err, "Start workers with an --allow that covers the table.");
 }

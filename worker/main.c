@@ -43,18 +43,25 @@ static bool parse(int argc, char **argv, arguments *args, lv_error *err)
     return optind == argc || lv_fail(err, LV_USAGE, "unexpected argument '%s'", argv[optind]);
 }
 
+/* Templates leave a variable empty to mean that it is not set. */
+static char *variable(const char *name)
+{
+    char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
 /* A local worker takes all from its command line: the variables are meant for its coordinator. */
 static void read_environment(arguments *args)
 {
     if (args->parent)
         return;
     if (!args->options.endpoint)
-        args->options.endpoint = getenv("LAKEVAC_CONNECT");
+        args->options.endpoint = variable("LAKEVAC_CONNECT");
     if (!args->key_file)
-        args->key_file = getenv("LAKEVAC_KEY_FILE");
-    char *allowed = args->options.allowed.count ? NULL : getenv("LAKEVAC_ALLOW");
-    for (char *rest = NULL, *url; allowed && (url = strtok_r(rest ? NULL : allowed, ",", &rest));)
-        LV_PUSH(args->options.allowed, url);
+        args->key_file = variable("LAKEVAC_KEY_FILE");
+    char *allowed = args->options.allowed.count ? NULL : variable("LAKEVAC_ALLOW");
+    for (char *url; (url = strsep(&allowed, ","));)
+        LV_PUSH(args->options.allowed, url + strspn(url, " "));
 }
 
 static bool serve(arguments *args, lv_error *err)

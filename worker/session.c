@@ -82,13 +82,11 @@ static bool open_link(worker *self)
 
 static void handle_rejection(worker *self, int64_t protocol)
 {
-    lv_error problem;
-    lv_error_set(&problem, LV_FAILED,
+    lv_error_set(self->err, LV_FAILED,
                  "the coordinator at %s speaks protocol %" PRId64
                  ", and this worker (lakevac %s) protocol %d",
                  self->options->endpoint, protocol, LAKEVAC_VERSION, LV_PROTOCOL);
-    lv_error_set_advice(&problem, "Run the same version of lakevac on both sides.");
-    *self->err = problem;
+    lv_error_set_advice(self->err, "Run the same version of lakevac on both sides.");
     self->stopped = true;
 }
 
@@ -126,19 +124,26 @@ static void take_signals(worker *self)
         /* Ctrl-C reaches a coordinator's own workers too, and it still needs them to stop cleanly. */
         if (info.ssi_signo == SIGINT && self->options->quiet)
             continue;
-        self->stopped = self->draining && !self->options->quiet;
+        /* Schedulers may send SIGTERM twice, so only a person's Ctrl-C cuts the draining short. */
+        self->stopped = self->draining && info.ssi_signo == SIGINT;
         say(self, "%s", self->stopped ? "stopping at once" : "draining");
         self->draining = true;
         self->next_ping_ms = 0;
     }
 }
 
-static void keep_in_touch(worker *self, int64_t now)
+static void take_link_events(worker *self)
 {
-    if (lv_link_was_refused(self->link) && !self->told_of_refusal) {
+    lv_link_events events = lv_link_take_events(self->link);
+    self->broken |= events.disconnected && self->joined;
+    if (events.refused && !self->told_of_refusal) {
         say(self, "%s refused the handshake: does it use the same key file?", self->options->endpoint);
         self->told_of_refusal = true;
     }
+}
+
+static void keep_in_touch(worker *self, int64_t now)
+{
     if (now < self->next_ping_ms)
         return;
     lv_message message = {.type = self->joined ? LV_MSG_PING : LV_MSG_HELLO,
@@ -167,6 +172,8 @@ static bool recover(worker *self, int64_t now)
 static bool turn(worker *self)
 {
     take_signals(self);
+    /* First, so that a FINISHED which came just before its connection closed still counts. */
+    take_link_events(self);
     lv_peer peer;
     lv_message message;
     for (lv_receipt got;
@@ -217,6 +224,8 @@ bool lv_worker_serve(const lv_worker_options *options, lv_error *err)
     if (watch_signals(&self) && open_link(&self)) {
         say(&self, "lakevac-worker %s is waiting for a coordinator at %s", LAKEVAC_VERSION,
             options->endpoint);
+        if (options->keys && options->keys->exposed)
+            say(&self, "warning: every user can read the key file: chmod 600 it");
         while (turn(&self))
             continue;
     }

@@ -195,15 +195,17 @@ static void check_for_fit_workers(const lv_scheduler *scheduler, lv_job *job, in
         lv_job_abort(job, &job->unfit);
 }
 
-static void check_progress(const lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
+static void check_progress(lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
 {
     bool is_copying = job->op == LV_OP_SET_CLASS && job->tasks_out > 0;
-    if (now_ms - job->progress_ms <= LV_NO_PROGRESS_MS || is_copying)
-        return;
-    lv_error err;
     size_t present = scheduler->workers.count,
            wanted = scheduler->has_quorum ? 1 : scheduler->options.min_workers;
+    scheduler->waited_in_vain = scheduler->waited_in_vain && present < wanted;
+    if (!scheduler->waited_in_vain && (now_ms - job->progress_ms <= LV_NO_PROGRESS_MS || is_copying))
+        return;
+    lv_error err;
     if (present < wanted) {
+        scheduler->waited_in_vain = true;
         lv_error_set(&err, LV_FAILED, "waited five minutes for workers: %zu of %zu came", present, wanted);
         lv_error_set_advice(&err, "Check that they run, can reach this address, and have the same key file.");
     } else {

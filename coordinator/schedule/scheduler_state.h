@@ -40,6 +40,7 @@ struct lv_scheduler {
     lv_rate rate;
     int64_t last_id, next_review_ms, quiet_about_strangers_ms;
     bool has_quorum;
+    bool waited_in_vain; /* for workers, so that the rest of a fleet does not wait as long for each table */
 };
 
 void lv_scheduler_send(lv_scheduler *scheduler, lv_worker *worker, lv_message *message);

@@ -102,6 +102,12 @@ static bool read_block(chain *in, lv_error *err)
     return checksum == in->checksum || refuse("the plan is damaged: a checksum does not match", err);
 }
 
+static bool read_header(lv_str block, json_object **header, lv_error *err)
+{
+    return (lv_json_parse(block, header, err) && json_object_is_type(*header, json_type_object)) ||
+           refuse("the plan is damaged: its header is not a JSON object", err);
+}
+
 static bool read_entries(lv_str block, lv_spool *entries, lv_error *err)
 {
     for (lv_entry entry; block.size; lv_spool_add(entries, &entry))
@@ -119,7 +125,7 @@ bool lv_plan_file_read(FILE *file, json_object **header, lv_spool *entries, lv_e
     chain in = {.file = file};
     *header = NULL;
     bool ok =
-        read_format(file, err) && read_block(&in, err) && lv_json_parse(lv_buf_str(&in.block), header, err);
+        read_format(file, err) && read_block(&in, err) && read_header(lv_buf_str(&in.block), header, err);
     while (ok && (ok = read_block(&in, err)) && in.block.size)
         ok = read_entries(lv_buf_str(&in.block), entries, err);
     ok = ok && (fgetc(file) == EOF || refuse("the plan is damaged: something follows its end", err));

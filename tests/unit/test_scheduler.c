@@ -314,6 +314,22 @@ TEST(the_user_s_limit_holds_over_all_workers)
     assert_true(rate > 1900 && rate <= 2000);
 }
 
+TEST(a_fleet_waits_for_absent_workers_only_once)
+{
+    lv_scheduler *scheduler = lv_scheduler_new(&(lv_scheduler_options){.workers_may_join = true});
+    int64_t now_ms = 1;
+    for (int table = 0; table < 3; table++) {
+        lv_job *job = lv_listing_job_new((lv_store_traits){0}, &(lv_listing){0});
+        lv_scheduler_add(scheduler, job, now_ms);
+        while (!lv_scheduler_tick(scheduler, now_ms))
+            now_ms += 1000;
+        assert_fails(false, &job->error, LV_FAILED, "for workers");
+        assert_int_equal(now_ms, LV_NO_PROGRESS_MS + 1001);
+        lv_job_dispose(&job);
+    }
+    lv_scheduler_destroy(&scheduler);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +338,7 @@ int main(void)
         cmocka_unit_test(the_rate_settles_at_the_quota_without_hammering),
         cmocka_unit_test(the_rate_recovers_when_the_store_does),
         cmocka_unit_test(the_user_s_limit_holds_over_all_workers),
+        cmocka_unit_test(a_fleet_waits_for_absent_workers_only_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
