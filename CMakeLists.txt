@@ -57,6 +57,9 @@ add_subdirectory(proto)
 add_subdirectory(worker)
 add_subdirectory(coordinator)
 
+include(GNUInstallDirs)
+install(TARGETS lakevac lakevac-worker)
+
 if(LAKEVAC_TESTS)
     enable_testing()
     add_subdirectory(tests)

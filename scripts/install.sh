@@ -94,6 +94,7 @@ need_promtool() {
 need_test_tools() {
     need_python
     need_packages postgresql
+    need_packages iproute2 nftables
     need_conda minio minio-server
     need_conda moto moto
     need_azurite
@@ -126,7 +127,15 @@ need_delta_rs() {
     need_venv "$TOOLS/delta-rs" tests/bench/requirements-delta-rs.txt
 }
 
+# What the files in deploy/ are checked with.
+need_deploy_tools() {
+    need_packages slurm-wlm munge systemd
+    need_conda kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd kubernetes-helm docker-compose
+    need_venv "$TOOLS/airflow" tests/requirements-airflow.txt
+}
+
 need_long_test_tools() {
+    need_deploy_tools
     need_packages chromium fonts-dejavu-core
     need_spark
     need_jars rest-catalog tests/rest-catalog-jars.xml
