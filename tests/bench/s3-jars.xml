@@ -1,4 +1,5 @@
-<!-- What Spark needs to reach S3. hadoop-aws must have the version of the Hadoop inside Spark. -->
+<!-- What Spark needs to reach S3. hadoop-aws must have the version of the Hadoop inside Spark,
+     and Iceberg's bundle the version in tests/spark-jars.xml. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>lakevac</groupId>
@@ -10,6 +11,11 @@
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-aws</artifactId>
       <version>3.4.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-aws-bundle</artifactId>
+      <version>1.12.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -23,6 +23,14 @@ def installed(path):
     return path
 
 
+def class_path(table_format):
+    """Hadoop and Iceberg each bring an AWS SDK. Iceberg's is newer, and must come first where it is used."""
+    jars = [jar for name in ("spark", "spark-s3") for jar in installed(TOOLS / name / "jars").glob("*.jar")]
+    iceberg = [jar for jar in jars if jar.name.startswith("iceberg-")]
+    others = [jar for jar in jars if jar not in iceberg]
+    return ":".join(map(str, iceberg + others if table_format == "iceberg" else others))
+
+
 def command(tool, shape, table, store, scratch):
     """A tool that is not one of NAMES is a command line, with {table} and {lakevac} in it."""
     if tool == "floor":
@@ -32,7 +40,7 @@ def command(tool, shape, table, store, scratch):
             raise Unavailable("it has no Iceberg support")
         return [installed(TOOLS / "delta-rs/bin/python"), "-I", CLIENTS / "delta_rs.py", store.url]
     if tool == "spark":
-        jars = ":".join(f"{installed(TOOLS / name / 'jars')}/*" for name in ("spark", "spark-s3"))
+        jars = class_path(shape.format)
         return [TOOLS / "spark/bin/python", "-I", CLIENTS / "spark.py", shape.format, store.url, jars]
     words = shlex.split("{lakevac} vacuum {table}" if tool == "lakevac" else tool)
     return [word.replace("{lakevac}", str(LAKEVAC)).replace("{table}", store.url) for word in words]

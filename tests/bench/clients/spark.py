@@ -63,8 +63,8 @@ def iceberg(table, endpoint):
         "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
     }
     return settings, [
-        f"CALL lake.system.expire_snapshots(table => '{namespace}.{name}')",
-        f"CALL lake.system.remove_orphan_files(table => '{namespace}.{name}', prefix_listing => true)",
+        f"CALL lake.system.expire_snapshots(table => 'lake.{namespace}.{name}')",
+        f"CALL lake.system.remove_orphan_files(table => 'lake.{namespace}.{name}', prefix_listing => true)",
     ]
 
 
