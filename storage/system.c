@@ -48,6 +48,10 @@ void lv_random_bytes(void *bytes, size_t size)
 
 void lv_prepare_process(void)
 {
+#ifdef __GLIBC__
+    /* Pages and batches are freed by another thread than made them, and would otherwise stay in its heap. */
+    mallopt(M_MMAP_THRESHOLD, 64 << 10);
+#endif
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
