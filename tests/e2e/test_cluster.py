@@ -124,6 +124,13 @@ def test_a_worker_reads_its_settings_from_the_environment(cluster, table):
     assert table.files() == LIVE
 
 
+def test_a_worker_reads_its_key_from_standard_input(cluster, table):
+    with cluster.key.open() as key:
+        cluster.worker(key="-", stdin=key)
+    cluster.vacuum(table).finish()
+    assert table.files() == LIVE
+
+
 def test_a_run_that_no_worker_may_serve_fails_and_says_why(cluster, table, tmp_path):
     cluster.worker("--allow", tmp_path / "another")
     result = cluster.vacuum(table).finish(status=1)

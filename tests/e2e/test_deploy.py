@@ -232,5 +232,7 @@ def test_airflow_loads_the_dag_and_runs_it(tmp_path):
 
 def test_systemd_accepts_the_units(tmp_path):
     for unit in (DEPLOY / "systemd").iterdir():
-        (tmp_path / unit.name).write_text(unit.read_text().replace("/usr/local/bin/lakevac", str(LAKEVAC)))
+        (tmp_path / unit.name).write_text(
+            unit.read_text().replace("ExecStart=lakevac", f"ExecStart={LAKEVAC}")
+        )
     assert "lakevac" not in run(system_program("systemd-analyze"), "verify", *tmp_path.iterdir()).stderr
