@@ -125,6 +125,9 @@ static lv_finding *classify(gatherer *self, const lv_entry *entry, lv_trace trac
         lv_spool_add(&self->for_vacuum, entry);
         self->findings->has_old_versions |= object->kind == LV_OBJECT_OLD_VERSION;
     }
+    self->findings->needs_history |=
+        kind == LV_FOUND_RESTORED || (kind == LV_FOUND_MASKED && lv_delta_of(self->run->table)) ||
+        (kind == LV_FOUND_LIVE_MANIFESTS && object->modified_ms >= self->findings->traces.before_ms);
     return finding_for(self, kind, LV_STR(""));
 }
 

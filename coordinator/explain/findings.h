@@ -37,6 +37,7 @@ typedef struct lv_findings {
     lv_traces traces;
     lv_afterlife afterlife;
     bool has_old_versions;
+    bool needs_history; /* to recognise some live file: pruning the history first would hide it */
     /* The longest of a few retentions with which a vacuum takes all that one can; LV_UNSET for the table's.
      */
     int64_t retain_ms;

@@ -64,8 +64,10 @@ static void advise_restored(advisor *a)
 static void advise_live_manifests(advisor *a)
 {
     say(a,
-        "Their entries for deleted files repeat those files' bounds. Rewrite them in the query engine: CALL "
-        "system.rewrite_manifests in Spark. One that lists only deleted files goes with the next write.");
+        "Their entries for deleted files repeat those files' bounds. In Spark, CALL "
+        "system.rewrite_manifests. "
+        "It may leave one that lists only deleted files, which goes with the next write, even an empty one: "
+        "INSERT INTO t SELECT * FROM t WHERE false.");
 }
 
 static void advise_kept_versions(advisor *a)
@@ -97,8 +99,18 @@ static void add_purge(advisor *a, bool is_needed)
         lv_buf_add(&a->options, LV_STR(" --purge-versions"));
 }
 
+static bool must_wait_for_live_files(advisor *a)
+{
+    if (a->findings->needs_history)
+        say(a, "Deal with the live files above first, and check again: without this history, the check could "
+               "no longer recognise them.");
+    return a->findings->needs_history;
+}
+
 static void advise_vacuum(advisor *a)
 {
+    if (!a->is_delta && must_wait_for_live_files(a))
+        return;
     int64_t retain_ms = a->findings->retain_ms;
     if (retain_ms == LV_UNSET) {
         say(a, "They are past the table's retention: vacuum.");
@@ -144,6 +156,8 @@ static void advise_log(advisor *a)
 {
     const lv_log_traces *log = &a->findings->traces.log;
     int64_t now_ms = a->run->policy.now_ms, retain_ms = 0;
+    if (must_wait_for_live_files(a))
+        return;
     if (log->tombstones_ms > now_ms) {
         lv_buf_printf(&a->text,
                       "Every checkpoint repeats the values of the deleted partitions until %s. Wait, or "

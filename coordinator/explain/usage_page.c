@@ -22,6 +22,7 @@ static const char head[] =
     "dl { grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)) }\n"
     "dt { color: var(--soft) } dd { margin: 0; font-size: 24px; font-weight: 600 }\n"
     "section, dl div { background: var(--card); border-radius: 8px; padding: 14px 16px }\n"
+    "section:last-child:nth-child(odd) { grid-column: 1 / -1 }\n"
     "table { width: 100%; border-collapse: collapse; table-layout: fixed }\n"
     "th { width: 30%; padding: 3px 10px 3px 0; text-align: left; font-weight: 400 }\n"
     "td { padding: 3px 0 } td + td { width: 6.4em; text-align: right; font-variant-numeric: tabular-nums }\n"
@@ -130,10 +131,10 @@ void lv_usage_add_page(const lv_usage_page *page, lv_buf *html)
     add_series(html, "Bytes by verdict", lv_shares, figures->by_share, LV_SHARE_COUNT, NULL, priced);
     add_series(html, "Garbage by the age of its files", lv_ages, figures->garbage_by_age, LV_AGE_COUNT,
                "garbage", priced);
+    add_series(html, "What each retention would free", lv_retentions, figures->freed_by, LV_RETENTION_COUNT,
+               "freed", priced);
     if (!page->only_table)
         add_worst(html, "Tables with the most garbage", &page->worst_tables, priced);
     add_worst(html, "Partitions with the most garbage", &page->all.partitions, priced);
-    add_series(html, "What each retention would free", lv_retentions, figures->freed_by, LV_RETENTION_COUNT,
-               "freed", priced);
     lv_buf_add(html, LV_STR("</main>\n</html>\n"));
 }

@@ -113,14 +113,30 @@ static lv_verdict judge_version(void *planner, int root, const lv_object *versio
     return lv_planner_judge(planner, root, version);
 }
 
+static void show_to_format(void *context, const lv_entry *entry)
+{
+    lv_table *table = context;
+    table->ops->notice(table, entry->root, &entry->object, true);
+}
+
+/* Some of the format's checks object only once there is something to delete. */
+static bool check_purge(lv_run *run, lv_error *err)
+{
+    const lv_table_ops *ops = run->table->ops;
+    const lv_spool *versions = &run->purge.versions;
+    return lv_tally_to_delete(&versions->tally).files == 0 ||
+           ((!ops->notice || lv_spool_each(versions, show_to_format, run->table, err)) &&
+            (!ops->check || ops->check(run->table, err)));
+}
+
 /* It lists after the deletes, so a file that they spared or failed on shows as current, and stays whole. */
 static bool purge_versions(lv_run *run, const lv_sweep *deletes, lv_error *err)
 {
     lv_purge_rules rules = {.notice = notice_version, .judge = judge_version, .context = run->planner};
-    if (run->request->dry_run)
-        return lv_purge_assume_deleted(&run->purge, &run->plan.deletes, err) &&
-               lv_purge_plan(&run->purge, deletes, &rules, err);
-    bool ok = lv_purge_plan(&run->purge, deletes, &rules, err) && lv_purge_run(&run->purge, deletes, err);
+    bool dry_run = run->request->dry_run;
+    bool ok = (!dry_run || lv_purge_assume_deleted(&run->purge, &run->plan.deletes, err)) &&
+              lv_purge_plan(&run->purge, deletes, &rules, err) && check_purge(run, err) &&
+              (dry_run || lv_purge_run(&run->purge, deletes, err));
     if (!ok && err->code == LV_REFUSED && run->swept.confirmed.files + run->purge.purged.files > 0)
         err->code = LV_FAILED; /* the table is not unchanged */
     return ok;

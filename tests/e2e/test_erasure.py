@@ -15,8 +15,18 @@ from deltalake import DeltaTable, write_deltalake
 from pyiceberg.catalog.sql import SqlCatalog
 from support import iceberg
 from support.cli import lakevac
-from support.delta import HandTable, add, deletion_vector, metadata, protocol, read, remove, upload_with_times
-from support.proxy import Proxy, s3_error
+from support.delta import (
+    HandTable,
+    add,
+    deletion_vector,
+    metadata,
+    protocol,
+    read,
+    remove,
+    set_age,
+    upload_with_times,
+)
+from support.proxy import Proxy, Reply, s3_error
 
 MARKER = "zz-forget-me"
 
@@ -165,6 +175,51 @@ def test_a_vector_whose_date_is_lost_counts(tmp_path):
     assert paths(check(table, "10d")) == {"live_with_deletes": ["masked"]}
 
 
+def test_the_remedies_do_not_hide_rows_that_a_restore_brought_back(tmp_path):
+    write_deltalake(tmp_path, pa.table({"v": ["a", MARKER]}))
+    DeltaTable(tmp_path).delete(f"v = '{MARKER}'")
+    before = now()
+    DeltaTable(tmp_path).restore(0)
+    assert "restored" in follow(tmp_path, before)[1]
+    DeltaTable(tmp_path).delete(f"v = '{MARKER}'")
+    assert follow(tmp_path, before)[1] == {} and files_with_marker(tmp_path) == []
+
+
+def test_an_iceberg_rollback_is_seen_and_not_hidden(tmp_path):
+    table = iceberg.Table(tmp_path / "t")
+    first = table.commit(add=["A"], days_old=30)
+    table.commit(add=["B"], delete=["A"], days_old=20)
+    table.clock += 15 * iceberg.DAY_MS
+    table.ref("main", first, "branch")
+    assert paths(follow(table.root, "10d")[1])["restored"] == ["data/A"]
+
+
+def test_soft_deleted_objects_are_named_and_never_purged(gcs_bucket, tmp_path):
+    gcs_bucket.upload(HandTable(tmp_path / "t").root, "t")
+    then = "2020-01-01T00:00:00Z"
+    item = {
+        "name": "t/gone",
+        "size": "9",
+        "generation": "7",
+        "updated": then,
+        "timeCreated": then,
+        "softDeleteTime": then,
+    }
+    with Proxy(gcs_bucket) as proxy:
+        env = {"STORAGE_EMULATOR_HOST": proxy.env["AWS_ENDPOINT_URL"]}
+        proxy.handle = lambda request, forward: (
+            Reply(200, json.dumps({"kind": "storage#objects", "items": [item]}).encode())
+            if "softDeleted" in request.query
+            else forward()
+        )
+        found = check(gcs_bucket.url("t"), "0h", env=env)
+        report = lakevac(
+            "vacuum", gcs_bucket.url("t"), "--purge-versions", "--dry-run", "--json", env=env
+        ).json
+    assert found["soft_deleted"]["objects"] == [{"path": "gone", "version_id": "7"}]
+    assert report["versions_to_purge"] == 0
+
+
 def test_a_predicate_that_matched_nothing_counts(tmp_path):
     write_deltalake(tmp_path, pa.table({"v": ["a"]}))
     info = {"timestamp": 1, "operation": "DELETE", "operationParameters": {"predicate": f"v = {MARKER}"}}
@@ -236,3 +291,47 @@ def test_following_the_remedies_on_iceberg_leaves_no_marker(tmp_path):
 
     assert files_with_marker(tmp_path / "lake") == []
     assert sorted(catalog.load_table("db.t").scan().to_arrow()["v"].to_pylist()) == ["a", "b"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("checkpoints", ["classic", "v2"])
+def test_following_the_remedies_after_sparks_deletion_vectors(spark, tmp_path, checkpoints):
+    name = f"delta.`{tmp_path}`"
+    spark.sql(
+        f"CREATE TABLE {name} (v STRING) USING delta TBLPROPERTIES (delta.enableDeletionVectors = true, "
+        f"delta.checkpointInterval = 1, delta.checkpointPolicy = '{checkpoints}')",
+        f"INSERT INTO {name} SELECT /*+ COALESCE(1) */ explode(array('a', '{MARKER}'))",
+        f"DELETE FROM {name} WHERE v = '{MARKER}'",
+    )
+    before = now()
+    assert "REORG TABLE" in follow(tmp_path, before)[1]["live_with_deletes"]["remedy"]
+    spark.sql(f"REORG TABLE {name} APPLY (PURGE)")
+    for sidecar in tmp_path.glob("_delta_log/_sidecars/*"):
+        set_age(sidecar, 3)
+    assert follow(tmp_path, before)[1] == {}
+    assert files_with_marker(tmp_path) == []
+    assert spark.sql(f"SELECT v FROM {name}") == [{"v": "a"}]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("version", [2, 3])
+def test_following_the_remedies_after_sparks_merge_on_read(spark, tmp_path, version):
+    catalog, root = iceberg.add_catalog(spark, type="hadoop", warehouse=tmp_path), tmp_path / "db" / "t"
+    spark.sql(
+        f"CREATE TABLE {catalog}.db.t (v STRING) USING iceberg "
+        f"TBLPROPERTIES ('format-version' = {version}, 'write.delete.mode' = 'merge-on-read')",
+        f"INSERT INTO {catalog}.db.t SELECT /*+ COALESCE(1) */ explode(array('a', '{MARKER}'))",
+        f"DELETE FROM {catalog}.db.t WHERE v = '{MARKER}'",
+    )
+    before = now()
+    assert "rewrite_data_files" in follow(root, before)[1]["live_with_deletes"]["remedy"]
+    options = "map('delete-file-threshold', '1', 'remove-dangling-deletes', 'true')"
+    spark.sql(
+        f"CALL {catalog}.system.rewrite_data_files(table => 'db.t', options => {options})",
+        f"CALL {catalog}.system.rewrite_manifests('db.t')",
+    )
+    assert "WHERE false" in follow(root, before)[1]["live_manifests"]["remedy"]
+    spark.sql(f"INSERT INTO {catalog}.db.t SELECT * FROM {catalog}.db.t WHERE false")
+    assert follow(root, before)[1] == {}
+    assert files_with_marker(root) == []
+    assert spark.sql(f"SELECT v FROM {catalog}.db.t") == [{"v": "a"}]

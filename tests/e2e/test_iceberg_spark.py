@@ -3,22 +3,21 @@
 import random
 import shutil
 import time
-import uuid
 from datetime import UTC, datetime
 
 import pytest
 from support.cli import lakevac
-from support.iceberg import DAY_MS, EXPIRE_ALL, files_under, make_old, read_metadata, snapshot_ids
+from support.iceberg import (
+    DAY_MS,
+    EXPIRE_ALL,
+    add_catalog,
+    files_under,
+    make_old,
+    read_metadata,
+    snapshot_ids,
+)
 
 pytestmark = pytest.mark.long
-
-
-def add_catalog(spark, **settings):
-    name = f"c{uuid.uuid4().hex}"
-    spark.sql(f"SET spark.sql.catalog.{name} = org.apache.iceberg.spark.SparkCatalog")
-    for key, value in (settings | {"cache-enabled": "false"}).items():
-        spark.sql(f"SET `spark.sql.catalog.{name}.{key}` = {value}")
-    return name
 
 
 class History:

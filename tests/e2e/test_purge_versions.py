@@ -98,6 +98,14 @@ def test_each_guard_keeps_its_versions(lake):
     assert lake.bucket.client.list_object_versions(Bucket=lake.bucket.name, Prefix="t2/")["Versions"]
 
 
+def test_a_log_that_disagrees_with_its_checksum_file_refuses_it(lake):
+    lake.table.live("a")
+    (lake.table.log / f"{1:020}.crc").write_text('{"numFiles":2,"tableSizeBytes":2}')
+    lake.upload("forgotten")
+    assert "records 2 files" in lake.purge(status=3).stderr
+    assert lake.stored() == ["a", "forgotten"]
+
+
 def test_a_prefix_narrows_it(lake):
     lake.upload("a/1", "b/1")
     lake.purge("--prefix", "a")

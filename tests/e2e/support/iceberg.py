@@ -262,3 +262,11 @@ def assert_holds_exactly_what_it_needs(metadata):
     root = local(metadata["location"])
     present = {root / path for path in files_under(root) if not path.endswith((".metadata.json", ".text"))}
     assert present == reachable(metadata)
+
+
+def add_catalog(spark, **settings):
+    name = f"c{uuid.uuid4().hex}"
+    spark.sql(f"SET spark.sql.catalog.{name} = org.apache.iceberg.spark.SparkCatalog")
+    for key, value in (settings | {"cache-enabled": "false"}).items():
+        spark.sql(f"SET `spark.sql.catalog.{name}.{key}` = {value}")
+    return name
