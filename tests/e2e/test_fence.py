@@ -52,6 +52,8 @@ def test_a_commit_that_needs_a_file_already_deleted_fails_the_run_and_names_it(t
         (metadata({"delta.deletedFileRetentionDuration": "interval 90 days"}), "retention changed"),
         (metadata(table_id="another"), "id changed"),
         (protocol("fromTheFuture"), "protocol changed"),
+        (metadata({"lakevac.hold": "audit"}), "on hold"),
+        (metadata({"lakevac.keep-versions": "0"}), "lakevac.keep-versions changed"),
         (None, "gap"),
     ],
 )

@@ -36,6 +36,20 @@ def test_the_removal_of_another_spelling_of_a_live_file_deletes_nothing(tmp_path
     assert table.files() == {"x/f"}
 
 
+def test_the_later_of_two_rows_for_a_file_counts(tmp_path):
+    table = HandTable(tmp_path / "t")
+    table.file("rewritten", "garbage")
+    flag, file = inventory(tmp_path, table, "rewritten", "garbage")
+    file.write_text(file.read_text() + f"{table}/rewritten,1,false,{ms_ago(1)}\n")
+    assert deleted_by(table, "vacuum", table, flag, file) == {"garbage"}
+
+
+def test_a_file_on_a_disk_that_is_younger_than_its_row_stays(tmp_path):
+    table = HandTable(tmp_path / "t")
+    table.file("f", age=1)
+    assert deleted_by(table, "vacuum", table, *inventory(tmp_path, table, "f")) == set()
+
+
 def test_an_inventory_without_the_logs_of_nested_tables(tmp_path):
     table = HandTable(tmp_path / "t")
     nest_tables(table)
