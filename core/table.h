@@ -143,8 +143,9 @@ typedef struct lv_table_ops {
 
 struct lv_table {
     const lv_table_ops *ops;
-    const struct lv_history_ops *history; /* see core/history.h */
-    const char *format;                   /* "delta" or "iceberg" */
+    const struct lv_history_ops *history;     /* see core/history.h */
+    const struct lv_lifecycle_ops *lifecycle; /* see core/lifecycle/table.h */
+    const char *format;                       /* "delta" or "iceberg" */
     lv_host *host;
     lv_root *roots; /* the first is the table's location; none lies inside another; fixed once marked */
     size_t root_count;

@@ -21,6 +21,12 @@ const lv_command *const lv_commands[] = {
     &lv_command_clean_log,
     &lv_command_sql,
 
+    &lv_command_lifecycle_set,
+    &lv_command_lifecycle_show,
+    &lv_command_lifecycle_run,
+    &lv_command_lifecycle_archived,
+    &lv_command_lifecycle_thaw,
+
     &lv_command_keygen,
     NULL,
 };

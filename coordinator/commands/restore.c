@@ -1,6 +1,7 @@
 #include "coordinator/cli/output.h"
 #include "coordinator/commands/commands.h"
 #include "coordinator/history/moment.h"
+#include "coordinator/lifecycle/inspect.h"
 #include "coordinator/pool/table_jobs.h"
 #include "coordinator/tables/fleet.h"
 #include "coordinator/tables/open.h"
@@ -149,6 +150,8 @@ static bool restore(void *commit_meta, lv_turn *turn, lv_error *err)
                 "a restore brings back every row deleted since version %" PRId64
                 ", those erased on request too",
                 at.version);
+        lv_json_set_int(turn->json, "num_archived_files",
+                        lv_warn_of_archived_files(args, at.table, at.version, turn->progress));
     }
     lv_table_destroy(&at.table);
     return ok;

@@ -199,6 +199,16 @@ const lv_avro_value *lv_avro_get(const lv_avro_value *record, int64_t id)
     return at == LV_NOWHERE || record->items[at].type->kind == LV_AVRO_NULL ? NULL : &record->items[at];
 }
 
+bool lv_avro_get_integer(const lv_avro_value *record, int64_t id, int64_t *value)
+{
+    const lv_avro_value *field = lv_avro_get(record, id);
+    bool fits = field && (field->type->kind == LV_AVRO_INT || field->type->kind == LV_AVRO_LONG) &&
+                field->integer != LV_UNSET;
+    if (fits)
+        *value = field->integer;
+    return fits || !field;
+}
+
 /* What to do with one field: fill a cell, step into it, or neither. */
 typedef struct step {
     size_t cell;

@@ -22,6 +22,8 @@ LV_MUST_USE bool lv_avro_decode(const lv_avro_type *type, lv_str *bytes, lv_aren
                                 lv_avro_value *value);
 /* A record's field; NULL if `record` is NULL, or if the field is absent or null. */
 const lv_avro_value *lv_avro_get(const lv_avro_value *record, int64_t id);
+/* Leaves *value alone if the field is absent or null. False if it has another type. */
+LV_MUST_USE bool lv_avro_get_integer(const lv_avro_value *record, int64_t id, int64_t *value);
 
 /* An integer or a string that the caller needs: in the root record, or in its field `parent_id`. */
 typedef struct lv_avro_column {

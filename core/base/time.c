@@ -2,11 +2,6 @@
 
 #include <stdio.h>
 
-static int64_t floor_div(int64_t a, int64_t b)
-{
-    return a / b - (a % b < 0);
-}
-
 static bool is_leap(int64_t year)
 {
     return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
@@ -21,7 +16,8 @@ static int days_in_month(int year, int month)
 static int64_t days_before_year(int64_t year)
 {
     const int64_t leap_days_before_1970 = 477;
-    int64_t leap_days = floor_div(year - 1, 4) - floor_div(year - 1, 100) + floor_div(year - 1, 400);
+    int64_t leap_days =
+        lv_floor_divide(year - 1, 4) - lv_floor_divide(year - 1, 100) + lv_floor_divide(year - 1, 400);
     return (year - 1970) * 365 + leap_days - leap_days_before_1970;
 }
 
@@ -36,9 +32,9 @@ int64_t lv_time_from_civil(lv_civil civil)
 
 lv_civil lv_time_to_civil(int64_t ms)
 {
-    int64_t days = floor_div(ms, LV_DAY);
+    int64_t days = lv_floor_divide(ms, LV_DAY);
     int64_t of_day = (ms % LV_DAY + LV_DAY) % LV_DAY;
-    int64_t year = 1971 + floor_div(days * 400, 146097); /* 400 years have that many days */
+    int64_t year = 1971 + lv_floor_divide(days * 400, 146097); /* 400 years have that many days */
     while (days_before_year(year) > days)
         year--;
     days -= days_before_year(year);

@@ -9,6 +9,12 @@
 #define LV_HOUR (60 * LV_MINUTE)
 #define LV_DAY (24 * LV_HOUR)
 
+/* Rounds down, as counting units before 1970 needs. `divisor` is positive. */
+static inline int64_t lv_floor_divide(int64_t value, int64_t divisor)
+{
+    return value / divisor - (value % divisor < 0);
+}
+
 typedef struct lv_civil {
     int year, month, day, hour, minute, second, millisecond;
 } lv_civil;

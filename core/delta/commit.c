@@ -24,6 +24,22 @@ void lv_delta_add_action(lv_buf *actions, const char *name, json_object *body)
     lv_buf_add(actions, LV_STR("}\n"));
 }
 
+void lv_delta_add_removal(lv_buf *actions, json_object *add, int64_t now_ms)
+{
+    static const char *const carried[] = {
+        "path",      "partitionValues",         "size", "tags", "deletionVector",
+        "baseRowId", "defaultRowCommitVersion", "stats"};
+    json_object *remove = lv_json_new_object();
+    for (size_t i = 0; i < LV_COUNT(carried); i++)
+        if (lv_json_get(add, carried[i]))
+            lv_json_set(remove, carried[i], json_object_get(lv_json_get(add, carried[i])));
+    lv_json_set_int(remove, "deletionTimestamp", now_ms);
+    lv_json_set_bool(remove, "dataChange", true);
+    lv_json_set_bool(remove, "extendedFileMetadata", true);
+    lv_delta_add_action(actions, "remove", remove);
+    json_object_put(remove);
+}
+
 static bool note_timestamp(void *context, const lv_delta_action *action, lv_error *err)
 {
     (void)err;

@@ -22,3 +22,5 @@ LV_MUST_USE bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_com
 void lv_delta_set_metric(json_object *metrics, const char *name, int64_t value);
 /* Appends the line {"name":body}. */
 void lv_delta_add_action(lv_buf *actions, const char *name, json_object *body);
+/* Appends the remove that takes the rows of `add` out of the table. */
+void lv_delta_add_removal(lv_buf *actions, json_object *add, int64_t now_ms);

@@ -1,6 +1,7 @@
 #include "core/delta/delta.h"
 
 #include "core/delta/history.h"
+#include "core/delta/lifecycle.h"
 #include "core/delta/vacuum.h"
 #include "core/io/list.h"
 
@@ -105,6 +106,7 @@ lv_table *lv_delta_open(lv_host *host, lv_store *store, const lv_prefix_map *map
     *table = (lv_delta_table){
         .base = {.ops = &ops,
                  .history = &lv_delta_history_ops,
+                 .lifecycle = &lv_delta_lifecycle_ops,
                  .format = "delta",
                  .host = host,
                  .roots = &table->root,

@@ -129,9 +129,6 @@ static bool bring_back(void *context, const lv_delta_action *action, lv_error *e
 
 static bool take_away(void *context, const lv_delta_action *action, lv_error *err)
 {
-    static const char *const carried[] = {
-        "path",      "partitionValues",         "size", "tags", "deletionVector",
-        "baseRowId", "defaultRowCommitVersion", "stats"};
     restorer *self = context;
     lv_wide_fingerprint key;
     if (!is_live(action))
@@ -140,15 +137,7 @@ static bool take_away(void *context, const lv_delta_action *action, lv_error *er
         return false;
     if (lv_fingerprint_set_has(&self->target_files, key))
         return true;
-    json_object *remove = lv_json_new_object();
-    for (size_t i = 0; i < LV_COUNT(carried); i++)
-        if (lv_json_get(action->body, carried[i]))
-            lv_json_set(remove, carried[i], json_object_get(lv_json_get(action->body, carried[i])));
-    lv_json_set_int(remove, "deletionTimestamp", self->now_ms);
-    lv_json_set_bool(remove, "dataChange", true);
-    lv_json_set_bool(remove, "extendedFileMetadata", true);
-    lv_delta_add_action(&self->actions, "remove", remove);
-    json_object_put(remove);
+    lv_delta_add_removal(&self->actions, action->body, self->now_ms);
     self->result->removed_files++;
     self->result->removed_bytes = lv_add_saturating(self->result->removed_bytes, action->size);
     return true;

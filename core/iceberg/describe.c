@@ -1,26 +1,6 @@
 /* A snapshot's schema, and the table's partitioning and settings, as people read them. */
 #include "core/iceberg/history.h"
 
-static json_object *find_by_id(const lv_iceberg_metadata *metadata, const char *key, const char *id_key,
-                               int64_t id)
-{
-    json_object *entries = lv_json_get(metadata->json, key);
-    for (size_t i = 0; id != LV_UNSET && i < lv_json_length(entries); i++)
-        if (lv_json_get_int(json_object_array_get_idx(entries, i), id_key, LV_UNSET) == id)
-            return json_object_array_get_idx(entries, i);
-    return NULL;
-}
-
-/* An old snapshot is read with the schema that it was written with; the current one with the table's. */
-static json_object *schema_of(const lv_iceberg_metadata *metadata, const lv_iceberg_snapshot *snapshot)
-{
-    int64_t id = lv_json_get_int(metadata->json, "current-schema-id", LV_UNSET);
-    if (snapshot && snapshot != metadata->current)
-        id = lv_json_get_int(snapshot->json, "schema-id", id);
-    json_object *schema = find_by_id(metadata, "schemas", "schema-id", id);
-    return schema ? schema : lv_json_get(metadata->json, "schema");
-}
-
 /* Appends the dotted name of the column with this id, if `type` holds it. */
 static bool add_column_name(lv_buf *out, json_object *type, int64_t id)
 {
@@ -41,9 +21,8 @@ static bool add_column_name(lv_buf *out, json_object *type, int64_t id)
 
 static json_object *partitioning_of(const lv_iceberg_metadata *metadata)
 {
-    json_object *spec = find_by_id(metadata, "partition-specs", "spec-id",
-                                   lv_json_get_int(metadata->json, "default-spec-id", LV_UNSET));
-    json_object *fields = spec ? lv_json_get(spec, "fields") : lv_json_get(metadata->json, "partition-spec");
+    json_object *fields =
+        lv_iceberg_spec_fields(metadata, lv_json_get_int(metadata->json, "default-spec-id", 0));
     json_object *partitioning = lv_json_new_array();
     lv_buf text = {0};
     for (size_t i = 0; i < lv_json_length(fields); i++) {
@@ -53,7 +32,8 @@ static json_object *partitioning_of(const lv_iceberg_metadata *metadata)
         text.size = 0;
         if (!plain)
             lv_buf_printf(&text, "%.*s(", LV_STR_ARG(transform));
-        if (!add_column_name(&text, schema_of(metadata, NULL), lv_json_get_int(field, "source-id", -1)))
+        if (!add_column_name(&text, lv_iceberg_schema_of(metadata, NULL),
+                             lv_json_get_int(field, "source-id", -1)))
             lv_buf_add(&text, lv_json_get_str(field, "name"));
         if (!plain)
             lv_buf_add_byte(&text, ')');
@@ -89,7 +69,7 @@ bool lv_iceberg_describe(lv_table *base, int64_t version, lv_description *descri
     *description = (lv_description){.timestamp_ms = snapshot ? snapshot->timestamp_ms : LV_UNSET,
                                     .file_retention_ms = LV_ICEBERG_DEFAULT_ORPHAN_AGE,
                                     .history_retention_ms = max_age_ms,
-                                    .schema = lv_describe_columns(schema_of(metadata, snapshot)),
+                                    .schema = lv_describe_columns(lv_iceberg_schema_of(metadata, snapshot)),
                                     .partitioning = partitioning_of(metadata),
                                     .protocol = lv_json_new_object(),
                                     .properties = json_object_get(metadata->properties),

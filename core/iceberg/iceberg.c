@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/iceberg/access.h"
 #include "core/iceberg/history.h"
+#include "core/iceberg/lifecycle.h"
 #include "core/iceberg/vacuum.h"
 
 #include <assert.h>
@@ -174,6 +175,7 @@ static lv_iceberg_table *table_new(lv_host *host, const lv_iceberg_options *opti
     lv_iceberg_table *table = LV_NEW(lv_iceberg_table);
     table->base = (lv_table){.ops = &ops,
                              .history = &lv_iceberg_history_ops,
+                             .lifecycle = &lv_iceberg_lifecycle_ops,
                              .format = "iceberg",
                              .host = host,
                              .roots = table->places.roots,

@@ -51,6 +51,8 @@ LV_MUST_USE bool lv_iceberg_refresh(lv_iceberg_table *table, lv_error *err);
 LV_MUST_USE bool lv_iceberg_check_in_place(const lv_iceberg_table *table, lv_error *err);
 /* Fails likewise, and also if the table belongs to a catalog but was opened by path. */
 LV_MUST_USE bool lv_iceberg_check_writable(const lv_iceberg_table *table, lv_error *err);
+/* The recorded directory for new data files, if the table sets one. */
+lv_str lv_iceberg_data_path(json_object *properties);
 /* Appends the recorded directory for new metadata files, with a trailing slash. */
 void lv_iceberg_add_metadata_directory(lv_buf *out, lv_str location, json_object *properties);
 

@@ -83,7 +83,7 @@ static bool check_retention(const lv_iceberg_table *table, const lv_policy *poli
     return true;
 }
 
-static lv_str data_path(json_object *properties)
+lv_str lv_iceberg_data_path(json_object *properties)
 {
     static const char *const keys[] = {"write.data.path", "write.object-storage.path",
                                        "write.folder-storage.path"};
@@ -98,7 +98,7 @@ static lv_str data_path(json_object *properties)
 static bool add_write_paths(lv_iceberg_table *table, const lv_policy *policy, lv_error *err)
 {
     json_object *properties = table->head->properties;
-    lv_str paths[] = {data_path(properties), lv_json_get_str(properties, "write.metadata.path")};
+    lv_str paths[] = {lv_iceberg_data_path(properties), lv_json_get_str(properties, "write.metadata.path")};
     lv_iceberg_places *places = &table->places;
     places->root_count = 1;
     for (size_t i = 0; i < LV_COUNT(paths) && (policy->expire || table->options.list_write_paths); i++)

@@ -293,6 +293,32 @@ bool lv_iceberg_descends_from(const lv_iceberg_metadata *metadata, lv_str file)
     return lv_str_equal(lv_str_base_name(metadata->file), name);
 }
 
+static json_object *find_by_id(const lv_iceberg_metadata *metadata, const char *key, const char *id_key,
+                               int64_t id)
+{
+    json_object *entries = lv_json_get(metadata->json, key);
+    for (size_t i = 0; id != LV_UNSET && i < lv_json_length(entries); i++)
+        if (lv_json_get_int(json_object_array_get_idx(entries, i), id_key, LV_UNSET) == id)
+            return json_object_array_get_idx(entries, i);
+    return NULL;
+}
+
+json_object *lv_iceberg_schema_of(const lv_iceberg_metadata *metadata, const lv_iceberg_snapshot *snapshot)
+{
+    int64_t id = lv_json_get_int(metadata->json, "current-schema-id", LV_UNSET);
+    if (snapshot && snapshot != metadata->current)
+        id = lv_json_get_int(snapshot->json, "schema-id", id);
+    json_object *schema = find_by_id(metadata, "schemas", "schema-id", id);
+    return schema ? schema : lv_json_get(metadata->json, "schema");
+}
+
+json_object *lv_iceberg_spec_fields(const lv_iceberg_metadata *metadata, int64_t spec_id)
+{
+    if (lv_json_length(lv_json_get(metadata->json, "partition-specs")) == 0)
+        return spec_id == 0 ? lv_json_get(metadata->json, "partition-spec") : NULL;
+    return lv_json_get(find_by_id(metadata, "partition-specs", "spec-id", spec_id), "fields");
+}
+
 int64_t lv_iceberg_summary_count(const lv_iceberg_snapshot *snapshot, const char *key)
 {
     int64_t count;

@@ -75,6 +75,11 @@ const lv_iceberg_snapshot *lv_iceberg_parent(const lv_iceberg_metadata *metadata
 const lv_iceberg_snapshot **lv_iceberg_newest_first(const lv_iceberg_metadata *metadata);
 /* Whether `file` is this version or one in its metadata-log, going by base names. */
 bool lv_iceberg_descends_from(const lv_iceberg_metadata *metadata, lv_str file);
+/* An old snapshot is read with the schema that it was written with; the current one, or NULL, with the
+ * table's. */
+json_object *lv_iceberg_schema_of(const lv_iceberg_metadata *metadata, const lv_iceberg_snapshot *snapshot);
+/* An array, or NULL if there is no such spec. */
+json_object *lv_iceberg_spec_fields(const lv_iceberg_metadata *metadata, int64_t spec_id);
 /* A count in the snapshot's summary. */
 int64_t lv_iceberg_summary_count(const lv_iceberg_snapshot *snapshot, const char *key);
 

@@ -24,17 +24,12 @@ static json_object *find_spec_field(const lv_iceberg_metadata *metadata, const l
     return NULL;
 }
 
-static int64_t floor_divide(int64_t value, int64_t divisor)
-{
-    return value / divisor - (value % divisor < 0);
-}
-
 static bool add_period(lv_buf *out, lv_str unit, int64_t count)
 {
     if (count < -MAX_UNITS || count > MAX_UNITS)
         return false;
     lv_civil civil = lv_time_to_civil(count * (lv_str_is(unit, "hour") ? LV_HOUR : LV_DAY));
-    int64_t years = floor_divide(count, 12);
+    int64_t years = lv_floor_divide(count, 12);
     if (lv_str_is(unit, "year"))
         lv_buf_printf(out, "%04" PRId64, 1970 + count);
     else if (lv_str_is(unit, "month"))
@@ -52,7 +47,7 @@ static void add_integer(lv_buf *out, int64_t value, lv_str transform, lv_str log
     if (micros || lv_str_is(logical, "timestamp-nanos")) {
         int64_t per_second = micros ? 1000000 : 1000000000,
                 fraction = (value % per_second + per_second) % per_second;
-        lv_civil civil = lv_time_to_civil(floor_divide(value, per_second) * LV_SECOND);
+        lv_civil civil = lv_time_to_civil(lv_floor_divide(value, per_second) * LV_SECOND);
         lv_buf_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d", civil.year, civil.month, civil.day, civil.hour,
                       civil.minute, civil.second);
         if (fraction)

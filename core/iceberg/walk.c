@@ -138,8 +138,10 @@ static bool read_list(walk *w, lv_fetch *fetch, lv_avro_reader *reader, lv_error
     if (!take_contents(w, fetch, &contents, err))
         return lv_error_wrap(err, "reading its manifest list");
     w->visit(w->context, w->start,
-             &(lv_iceberg_file){
-                 .kind = LV_ICEBERG_MANIFEST_LIST, .location = location, .size = (int64_t)contents.size});
+             &(lv_iceberg_file){.kind = LV_ICEBERG_MANIFEST_LIST,
+                                .location = location,
+                                .size = (int64_t)contents.size,
+                                .contents = contents});
     w->listed_files[0] = w->listed_files[1] = 0;
     return (lv_iceberg_read_list(reader, contents, add_manifest, w, err) && check_summary(w, err)) ||
            lv_error_wrap(err, "manifest list %s", location.data);

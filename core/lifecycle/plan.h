@@ -1,0 +1,59 @@
+/* What one run of a lifecycle does, and what that costs. */
+#pragma once
+
+#include "core/lifecycle/census.h"
+
+typedef enum lv_fate {
+    LV_FATE_DROP,
+    LV_FATE_ARCHIVE,
+    LV_FATE_ARCHIVED, /* already */
+    LV_FATE_THAWED,   /* its days are not up */
+    LV_FATE_KEEP,
+    LV_FATE_NULL,
+    LV_FATE_UNPROVEN,
+    LV_FATE_COUNT,
+} lv_fate;
+
+/* A partition counts under each fate that one of its files has. */
+typedef struct lv_fate_total {
+    int64_t partitions;
+    lv_amount amount;
+} lv_fate_total;
+
+typedef struct lv_class_change {
+    const lv_storage_class *target;
+    lv_spool files;
+} lv_class_change;
+
+/* Set the first three members; the rest starts as zero. */
+typedef struct lv_lifecycle_plan {
+    const lv_lifecycle *lifecycle;
+    const lv_prices *prices;
+    int64_t now_ms;
+
+    int64_t drop_cutoff_ms, archive_cutoff_ms; /* LV_UNSET if off */
+    lv_fate_total totals[LV_FATE_COUNT];
+    uint8_t *fates;             /* for each partition of the census, a bit for each fate */
+    lv_class_change changes[2]; /* by the policy, and back to the archive after a thaw */
+    int64_t absent;             /* files due for the archive that the store does not have */
+    bool thaw_pending;
+
+    double request_cost, early_deletion_fees;
+    double monthly_saving; /* by archiving */
+} lv_lifecycle_plan;
+
+/* The class that the policy means in this family of store. Fails with LV_REFUSED. */
+const lv_storage_class *lv_lifecycle_class(const lv_lifecycle *lifecycle, const lv_prices *prices,
+                                           lv_str family, lv_error *err);
+
+/* Fixes the cutoffs, and returns the range whose files the census must follow for a run to be priced. */
+lv_period lv_lifecycle_plan_begin(lv_lifecycle_plan *plan);
+/* Only files that the census follows can be archived or priced. */
+LV_MUST_USE bool lv_lifecycle_plan_finish(lv_lifecycle_plan *plan, lv_census *census, lv_error *err);
+void lv_lifecycle_plan_release(lv_lifecycle_plan *plan);
+
+/* Whether a thaw moves the file itself to the default class, where it stays until lakevac moves it back. */
+bool lv_thaw_is_permanent(lv_str family);
+/* What is still billed for a file of that period that leaves its class now. */
+double lv_fee_for_leaving(const lv_lifecycle *lifecycle, const lv_storage_class *storage,
+                          const lv_object *object, lv_period period, int64_t now_ms);

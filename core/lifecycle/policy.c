@@ -1,0 +1,174 @@
+#include "core/lifecycle/policy.h"
+
+#include "core/table.h"
+
+#include <inttypes.h>
+
+static bool is_ours(const char *key)
+{
+    return lv_str_starts(lv_str_of(key), LV_STR(LV_LIFECYCLE_PREFIX));
+}
+
+static bool read_columns(lv_dating *dating, lv_str value, lv_error *err)
+{
+    bool two = lv_str_find_byte(value, ',') != LV_NOWHERE;
+    dating->column = lv_str_trim(lv_str_take_until(&value, ','));
+    dating->time_column = lv_str_trim(value);
+    return (dating->column.size && two == (dating->time_column.size > 0) &&
+            lv_str_find_byte(value, ',') == LV_NOWHERE) ||
+           lv_fail(err, LV_REFUSED, "it takes one column, or a date column, a comma and a time column");
+}
+
+static bool read_thaw(lv_lifecycle *lifecycle, const char *key, lv_str value, lv_error *err)
+{
+    lv_thaw_record thaw = {.key = key, .period.kind = LV_PERIOD_DATED};
+    if (!lv_time_parse(lv_str_take_until(&value, ' '), &thaw.period.start_ms) ||
+        !lv_time_parse(lv_str_take_until(&value, ' '), &thaw.period.end_ms) ||
+        !lv_time_parse(value, &thaw.until_ms))
+        return lv_fail(err, LV_REFUSED, "it is not three times");
+    LV_PUSH(lifecycle->thaws, thaw);
+    return true;
+}
+
+static bool read_property(lv_lifecycle *lifecycle, const char *key, lv_str value, lv_error *err)
+{
+    if (strcmp(key, LV_PROPERTY_COLUMN) == 0)
+        return read_columns(&lifecycle->dating, value, err);
+    if (strcmp(key, LV_PROPERTY_DROP_AFTER) == 0)
+        return lv_duration_parse(value, &lifecycle->drop_after_ms, err);
+    if (strcmp(key, LV_PROPERTY_ARCHIVE_AFTER) == 0)
+        return lv_duration_parse(value, &lifecycle->archive_after_ms, err);
+    if (lv_str_starts(lv_str_of(key), LV_STR(LV_PROPERTY_THAW)))
+        return read_thaw(lifecycle, key, value, err);
+    if (strcmp(key, LV_PROPERTY_DATE_FORMAT) == 0) {
+        lifecycle->dating.format = value;
+        return lv_date_format_check(value, err);
+    }
+    if (strcmp(key, LV_PROPERTY_STORAGE_CLASS) != 0)
+        return lv_fail(err, LV_REFUSED, "this version of lakevac does not know it");
+    lifecycle->storage_class = value;
+    return true;
+}
+
+bool lv_lifecycle_read(lv_lifecycle *lifecycle, json_object *properties, lv_error *err)
+{
+    *lifecycle = (lv_lifecycle){.properties = properties ? json_object_get(properties) : lv_json_new_object(),
+                                .drop_after_ms = LV_UNSET,
+                                .archive_after_ms = LV_UNSET};
+    json_object_object_foreach(lifecycle->properties, key, value)
+    {
+        if (!is_ours(key) || read_property(lifecycle, key, lv_json_as_str(value), err))
+            continue;
+        err->code = LV_REFUSED;
+        lv_error_prefix(err, "the table property %s", key);
+        return lv_error_advise(
+            err, "Correct it with lakevac lifecycle set, or remove it: lakevac properties TABLE --unset %s",
+            key);
+    }
+    bool acts = lifecycle->drop_after_ms != LV_UNSET || lifecycle->archive_after_ms != LV_UNSET;
+    return lifecycle->dating.column.size || !acts ||
+           lv_fail(err, LV_REFUSED, "the lifecycle names no column") ||
+           lv_error_advise(err, "Name one: lakevac lifecycle set TABLE --column COLUMN");
+}
+
+void lv_lifecycle_release(lv_lifecycle *lifecycle)
+{
+    json_object_put(lifecycle->properties);
+    free(lifecycle->thaws.items);
+    *lifecycle = (lv_lifecycle){0};
+}
+
+/* A key of ours in `one` that `other` does not have with the same value, or NULL. */
+static const char *find_difference(json_object *one, json_object *other)
+{
+    if (!one)
+        return NULL;
+    json_object_object_foreach(one, key, value)
+    {
+        if (is_ours(key) && !json_object_equal(value, lv_json_get(other, key)))
+            return key;
+    }
+    return NULL;
+}
+
+bool lv_lifecycle_check_stands(const lv_lifecycle *lifecycle, json_object *properties, lv_error *err)
+{
+    const char *key = find_difference(lifecycle->properties, properties);
+    key = key ? key : find_difference(properties, lifecycle->properties);
+    return lv_check_hold(properties, err) &&
+           (!key || lv_fail(err, LV_REFUSED, "the table property %s changed during the run", key) ||
+            lv_error_advise(err, "The plan was made for the table as it was. Run again."));
+}
+
+int64_t lv_lifecycle_thawed_until(const lv_lifecycle *lifecycle, lv_period period)
+{
+    int64_t until_ms = LV_UNSET;
+    for (size_t i = 0; i < lifecycle->thaws.count; i++)
+        if (lv_period_contains(lifecycle->thaws.items[i].period, period))
+            until_ms = LV_MAX(until_ms, lifecycle->thaws.items[i].until_ms);
+    return until_ms;
+}
+
+void lv_lifecycle_record_thaw(json_object *properties, uint64_t id, lv_period period, int64_t until_ms)
+{
+    lv_buf key = {0}, value = {0};
+    lv_buf_printf(&key, LV_PROPERTY_THAW "%016" PRIx64, id);
+    lv_buf_printf(&value, "%s %s %s", lv_time_rfc3339(period.start_ms).text,
+                  lv_time_rfc3339(period.end_ms).text, lv_time_rfc3339(until_ms).text);
+    lv_json_set_str(properties, lv_buf_cstr(&key), lv_buf_str(&value));
+    lv_buf_release(&key);
+    lv_buf_release(&value);
+}
+
+static bool is_time_of_day(lv_str type)
+{
+    return lv_str_is(type, "time") || lv_str_starts(type, LV_STR("time("));
+}
+
+static bool check_partitions(lv_str name, lv_dating_column column, lv_error *err)
+{
+    if (column.type.data && column.partitions)
+        return true;
+    lv_error_set(err, LV_REFUSED,
+                 column.type.data
+                     ? "the table is not partitioned by '%.*s', or by its year, month, day or hour"
+                     : "the table has no column '%.*s'",
+                 LV_STR_ARG(name));
+    return lv_error_advise(err, "A lifecycle acts on whole partitions. lakevac describe shows the table's "
+                                "columns and how it is partitioned.");
+}
+
+static bool check_date_type(const lv_dating *dating, lv_str type, bool takes_text, lv_error *err)
+{
+    bool is_date = lv_str_is(type, "date") || lv_str_starts(type, LV_STR("timestamp"));
+    bool is_text = lv_str_is(type, "string") || lv_str_is(type, "integer") || lv_str_is(type, "long");
+    if (is_time_of_day(type))
+        return lv_fail(err, LV_REFUSED, "'%.*s' is a time of day: it holds no date, so it cannot tell an age",
+                       LV_STR_ARG(dating->column)) ||
+               lv_error_advise(err, "Name a date partition column with it: --column DATE,%.*s",
+                               LV_STR_ARG(dating->column));
+    if (!is_date && !(is_text && takes_text))
+        return lv_fail(err, LV_REFUSED, "'%.*s' has type %.*s, which is neither a date nor a timestamp",
+                       LV_STR_ARG(dating->column), LV_STR_ARG(type));
+    if (is_date && dating->format.size)
+        return lv_fail(err, LV_REFUSED, "'%.*s' has type %.*s, which takes no date format",
+                       LV_STR_ARG(dating->column), LV_STR_ARG(type));
+    return is_date || dating->format.size ||
+           lv_fail(err, LV_REFUSED, "'%.*s' has type %.*s, and no date format is stated",
+                   LV_STR_ARG(dating->column), LV_STR_ARG(type)) ||
+           lv_error_advise(err, "Say how its values are written, as in --date-format yyyy-MM-dd.");
+}
+
+bool lv_dating_check(const lv_dating *dating, lv_dating_column date, lv_dating_column time, bool takes_text,
+                     lv_error *err)
+{
+    if ((date.type.data && !check_date_type(dating, date.type, takes_text, err)) ||
+        !check_partitions(dating->column, date, err))
+        return false;
+    if (dating->time_column.size == 0)
+        return true;
+    return check_partitions(dating->time_column, time, err) &&
+           ((is_time_of_day(time.type) && !lv_str_starts(date.type, LV_STR("timestamp"))) ||
+            lv_fail(err, LV_REFUSED, "two columns must be a date and a time of day, not %.*s and %.*s",
+                    LV_STR_ARG(date.type), LV_STR_ARG(time.type)));
+}

@@ -1,0 +1,60 @@
+/* A table's lifecycle, as its properties state it. */
+#pragma once
+
+#include "core/base/json.h"
+#include "core/lifecycle/period.h"
+
+#define LV_LIFECYCLE_PREFIX "lakevac.lifecycle."
+#define LV_PROPERTY_COLUMN LV_LIFECYCLE_PREFIX "column"
+#define LV_PROPERTY_DATE_FORMAT LV_LIFECYCLE_PREFIX "date-format"
+#define LV_PROPERTY_DROP_AFTER LV_LIFECYCLE_PREFIX "drop-after"
+#define LV_PROPERTY_ARCHIVE_AFTER LV_LIFECYCLE_PREFIX "archive-after"
+#define LV_PROPERTY_STORAGE_CLASS LV_LIFECYCLE_PREFIX "storage-class"
+/* Each thaw has a key of its own after this, so that two at once cannot overwrite each other. */
+#define LV_PROPERTY_THAW LV_LIFECYCLE_PREFIX "thaw."
+
+/* How a partition's period follows from its values. Views may be empty. */
+typedef struct lv_dating {
+    lv_str column, time_column;
+    lv_str format;
+} lv_dating;
+
+/* A thaw in a store that does not end thaws itself. */
+typedef struct lv_thaw_record {
+    const char *key;
+    lv_period period;
+    int64_t until_ms;
+} lv_thaw_record;
+
+/* Views borrow from `properties`, to which it holds a reference. Zero is empty. */
+typedef struct lv_lifecycle {
+    json_object *properties;
+    lv_dating dating;                        /* without a column, the table has no lifecycle */
+    int64_t drop_after_ms, archive_after_ms; /* LV_UNSET if off */
+    lv_str storage_class;                    /* empty for the store's deepest */
+    LV_ARRAY(lv_thaw_record) thaws;
+} lv_lifecycle;
+
+/* `properties` may be NULL. Fails with LV_REFUSED, also on a key that it does not know. Release it either
+ * way. */
+LV_MUST_USE bool lv_lifecycle_read(lv_lifecycle *lifecycle, json_object *properties, lv_error *err);
+void lv_lifecycle_release(lv_lifecycle *lifecycle);
+/* Fails with LV_REFUSED if `properties` have a hold, or state another lifecycle than this. */
+LV_MUST_USE bool lv_lifecycle_check_stands(const lv_lifecycle *lifecycle, json_object *properties,
+                                           lv_error *err);
+
+/* When the last of the recorded thaws that cover `period` ends; LV_UNSET if none covers it. */
+int64_t lv_lifecycle_thawed_until(const lv_lifecycle *lifecycle, lv_period period);
+/* Adds a thaw to an object of properties. */
+void lv_lifecycle_record_thaw(json_object *properties, uint64_t id, lv_period period, int64_t until_ms);
+
+/* What a table has under the name of one of a dating's columns. */
+typedef struct lv_dating_column {
+    lv_str type;     /* in the format's spelling; NULL data if there is no such column */
+    bool partitions; /* the table is partitioned by its value, or by its year, month, day or hour */
+} lv_dating_column;
+
+/* Whether the columns suit the dating, in a format that does or does not take dates as text. Fails with
+ * LV_REFUSED. */
+LV_MUST_USE bool lv_dating_check(const lv_dating *dating, lv_dating_column date, lv_dating_column time,
+                                 bool takes_text, lv_error *err);
