@@ -109,7 +109,7 @@ def test_an_expiry_does_not_commit_past_a_hold_set_after_its_mark(s3_bucket, tmp
         )
     newest = max(name for name in s3_bucket.keys("t/metadata/v") if name.endswith(".json"))
     assert first in iceberg.snapshot_ids(json.loads(s3_bucket.get(newest)))
-    assert "t/data/A" in s3_bucket.keys()
+    assert s3_bucket.keys("t/data/") == {"t/data/A", "t/data/B"}
 
 
 def test_a_version_kept_during_a_run_stops_it(tmp_path):

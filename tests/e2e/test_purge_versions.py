@@ -62,6 +62,16 @@ def test_it_takes_what_this_run_and_earlier_ones_deleted_as_the_dry_run_says(lak
     assert sorted(purged) == ["earlier", "orphan", "removed"]
 
 
+def test_a_path_loses_every_version_also_one_from_before_versioning(minio_bucket, tmp_path):
+    HandTable(tmp_path / "before").file("garbage")
+    upload_with_times(minio_bucket, tmp_path / "before", "t")
+    lake = Versioned(minio_bucket, tmp_path)
+    lake.table.file("garbage", age=30)
+    lake.upload()
+    assert lake.purge("--json").json["versions_purged"] == 2
+    assert (lake.stored(), lake.stored("DeleteMarkers")) == ([], [])
+
+
 def test_without_the_option_every_version_stays(lake):
     lake.table.file("orphan")
     lake.upload("earlier")
