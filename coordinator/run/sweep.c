@@ -2,11 +2,11 @@
 
 #include "coordinator/cli/output.h"
 #include "coordinator/pool/table_jobs.h"
-#include "core/base/text.h"
+#include "core/base/time.h"
 #include "core/plan/directories.h"
 #include "storage/system.h"
 
-enum { FENCE_EVERY_MS = 1000, FAILURES_NAMED = 100 };
+enum { FENCE_EVERY_MS = 1000, MOST_SLOW_FENCES = 10, FAILURES_NAMED = 100 };
 
 /* Entries go root by root, and within a root stage by stage: the files, then each depth of directories. */
 typedef struct sweeper {
@@ -16,7 +16,10 @@ typedef struct sweeper {
     lv_spared *spared;
     int64_t fenced_ms; /* when the last successful fence began; 0 before the first */
 
+    int slow_fences; /* in a row */
+
     int root;
+    lv_str url; /* of that root */
     lv_spool_reader reader;
     lv_entry next;
     bool has_next;
@@ -55,10 +58,23 @@ static lv_binding copy_binding(sweeper *self)
     return binding;
 }
 
+static bool check_fence_leaves_a_lease(sweeper *self, lv_error *err)
+{
+    int64_t took_ms = lv_monotonic_ms() - self->fenced_ms;
+    self->slow_fences = took_ms > LV_LEASE_MS - LV_LEASE_MARGIN_MS ? self->slow_fences + 1 : 0;
+    if (self->slow_fences < MOST_SLOW_FENCES)
+        return true;
+    lv_error_set(err, LV_FAILED, "each look for new commits takes about %s, too long to delete safely",
+                 lv_elapsed_text(took_ms).text);
+    return lv_error_advise(err, "The store or the catalog is slow, or commits come faster than they can be "
+                                "read. Run again at a quieter time.");
+}
+
 static bool keep_fencing(void *context, lv_job *job, lv_error *err)
 {
     sweeper *self = context;
-    if ((self->fenced_ms == 0 || lv_monotonic_ms() - self->fenced_ms >= FENCE_EVERY_MS) && !fence(self, err))
+    bool is_due = self->fenced_ms == 0 || lv_monotonic_ms() - self->fenced_ms >= FENCE_EVERY_MS;
+    if (is_due && !(fence(self, err) && check_fence_leaves_a_lease(self, err)))
         return false;
     if (!lv_str_equal(job->binding.settings, self->sweep->table->roots[self->root].settings))
         lv_pool_rebind(self->sweep->pool, job, copy_binding(self));
@@ -111,9 +127,8 @@ static void note_failure(sweeper *self, const lv_entry *entry, lv_code code, lv_
     leave(self, entry);
     if (result->failed++ >= FAILURES_NAMED)
         return;
-    lv_log(LV_LOG_ERROR, NULL, "%s %.*s/%.*s: %s%.*s", self->sweep->activity,
-           LV_STR_ARG(self->sweep->table->roots[entry->root].store->url), LV_STR_ARG(entry->object.path),
-           code == LV_HELD ? "held: " : "", LV_STR_ARG(cause));
+    lv_log(LV_LOG_ERROR, NULL, "%s %.*s/%.*s: %s%.*s", self->sweep->activity, LV_STR_ARG(self->url),
+           LV_STR_ARG(entry->object.path), code == LV_HELD ? "held: " : "", LV_STR_ARG(cause));
     json_object *failure = lv_json_new_object();
     lv_json_set_str(failure, "path", entry->object.path);
     lv_json_set_str(failure, "error", cause);
@@ -151,6 +166,7 @@ static bool run_stage(sweeper *self, lv_error *err)
                           .context = self};
     lv_job *job = lv_batch_job_new(sweep->table->roots[self->root].store->traits, &work);
     job->binding = copy_binding(self);
+    self->url = job->binding.url;
     lv_job_watcher watcher = {keep_fencing, self, self->stage ? NULL : sweep->progress,
                               result->confirmed.files + result->failed + result->spared};
     bool ok = lv_pool_run(sweep->pool, job, &watcher, err);

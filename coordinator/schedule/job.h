@@ -3,8 +3,9 @@
 
 #include "proto/message.h"
 
-/* How long a successful fence lets workers send deletes, counted from when the fence began. */
-enum { LV_LEASE_MS = 5000 };
+/* How long a successful fence lets workers send deletes, counted from when the fence began. No task is sent
+ * with less than the margin left. */
+enum { LV_LEASE_MS = 5000, LV_LEASE_MARGIN_MS = 1000 };
 
 typedef struct lv_job lv_job;
 

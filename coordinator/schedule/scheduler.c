@@ -12,7 +12,6 @@ enum {
     SINGLE_CONCURRENCY = 256,
     SYNCHRONOUS_CONCURRENCY = 4,
 
-    LEASE_MARGIN_MS = 1000, /* no task is sent with less of its lease left */
     REVIEW_MS = 50,
     WAIT_FOR_A_FIT_WORKER_MS = 10000,
 };
@@ -142,7 +141,7 @@ static bool dispatch_one(lv_scheduler *scheduler, lv_job *job, int64_t now_ms)
     bool changes = lv_op_changes_store(job->op);
     lv_task task = {.job = job, .binding_id = job->binding_id, .sent_ms = now_ms};
     task.lease_end_ms = changes && job->fenced_ms ? job->fenced_ms + LV_LEASE_MS : 0;
-    if (job->error.code != LV_OK || (changes && now_ms > task.lease_end_ms - LEASE_MARGIN_MS))
+    if (job->error.code != LV_OK || (changes && now_ms > task.lease_end_ms - LV_LEASE_MARGIN_MS))
         return false;
     size_t most_keys = changes ? lv_rate_allowance(&scheduler->rate, job->batch, now_ms) : job->batch;
     lv_worker *worker = most_keys ? choose_worker(scheduler, job) : NULL;

@@ -104,7 +104,8 @@ size_t lv_keep_set_count_unseen(const lv_keep_set *set, int64_t cutoff_ms)
     for (size_t shard = 0; set->shards && shard < SHARDS; shard++) {
         for (size_t i = 0; i < set->shards[shard].capacity; i++) {
             const lv_keep_entry *entry = &set->shards[shard].slots[i];
-            unseen += entry->used && !entry->seen && lv_keep_entry_protects(entry, cutoff_ms);
+            bool is_optional = entry->need == LV_NEED_METADATA && !entry->must_exist;
+            unseen += entry->used && !entry->seen && !is_optional && lv_keep_entry_protects(entry, cutoff_ms);
         }
     }
     return unseen;

@@ -28,7 +28,7 @@ bool lv_keep_set_add(lv_keep_set *set, uint64_t fingerprint, const lv_reference 
 void lv_keep_set_prefetch(const lv_keep_set *set, uint64_t fingerprint);
 /* NULL if absent. The entry is valid until the next add. */
 lv_keep_entry *lv_keep_set_find(const lv_keep_set *set, uint64_t fingerprint);
-/* How many protected files were not seen. */
+/* How many protected files were not seen, less old metadata files, which may well be gone. */
 size_t lv_keep_set_count_unseen(const lv_keep_set *set, int64_t cutoff_ms);
 
 /* A removal exactly at the cutoff still protects. */

@@ -173,7 +173,7 @@ def read(root, version=None, **options):
     return sorted(DeltaTable(root, version=version, **options).to_pyarrow_table()["v"].to_pylist())
 
 
-def backdate(root, version, days):
+def backdate(root, version, days, with_files=True):
     """Makes a commit, its removals and the files that it adds that many days old."""
     commit = Path(root, "_delta_log", f"{version:020}.json")
     actions = [json.loads(line) for line in commit.read_text().splitlines()]
@@ -182,7 +182,7 @@ def backdate(root, version, days):
             if name in action:
                 action[name][field] = ms_ago(days)
         for name in ("add", "cdc"):
-            if name in action:
+            if name in action and with_files:
                 set_age(Path(root, unquote(action[name]["path"])), days)
     commit.write_text("".join(json.dumps(action) + "\n" for action in actions))
     set_age(commit, days)
