@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from bench import delta, iceberg
 from bench.columns import UUID, column, join, random_text
-from bench.table import DAY, Fate, Files, Table, TableWriter
+from bench.table import DAY, Fate, Files, Table, TableWriter, claimed
 
 FILE_NAME = f"part-000??-{UUID}-c000.snappy.parquet"
 USUAL = {
@@ -92,10 +92,11 @@ def is_usable(directory, shape, location):
 
 def obtain(name, count, cache, location):
     shape, directory = SHAPES[name], cache / f"{name}-{count}"
-    if not is_usable(directory, shape, location):
-        shutil.rmtree(directory, ignore_errors=True)
-        writer, rng = TableWriter(directory, location), np.random.default_rng(1)
-        files = shape.place_files(count, rng)
-        shape.write_metadata(writer, files, rng)
-        writer.finish(files)
-    return Table(directory)
+    with claimed(directory):
+        if not is_usable(directory, shape, location):
+            shutil.rmtree(directory, ignore_errors=True)
+            writer, rng = TableWriter(directory, location), np.random.default_rng(1)
+            files = shape.place_files(count, rng)
+            shape.write_metadata(writer, files, rng)
+            writer.finish(files)
+        return Table(directory)

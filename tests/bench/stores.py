@@ -19,7 +19,7 @@ from support.buckets import ACCESS_KEY, SECRET_KEY, S3Server
 from support.paths import BUILD, TOOLS
 from support.services import free_port, running
 
-from bench.table import BUCKET, ROOT
+from bench.table import BUCKET, ROOT, claimed
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,17 @@ class Model:
     other_ms: float = 20
     delete_rate: float = 0
     fault_rate: float = 0
+
+
+@contextlib.contextmanager
+def borrowed(directory):
+    """The directory is absent before the block and after it."""
+    with claimed(directory):
+        shutil.rmtree(directory, ignore_errors=True)
+        try:
+            yield
+        finally:
+            shutil.rmtree(directory, ignore_errors=True)
 
 
 class Simulated:
@@ -64,16 +75,13 @@ class Disk:
 
     @contextlib.contextmanager
     def holding(self, table):
-        shutil.rmtree(self.directory, ignore_errors=True)
-        try:
+        with borrowed(self.directory):
             for key, modified, body in table.objects():
                 file = self.directory / key
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(body)
                 os.utime(file, (modified, modified))
             yield
-        finally:
-            shutil.rmtree(self.directory, ignore_errors=True)
 
     def outcome(self, table):
         start = len(str(self.directory)) + 1
@@ -90,7 +98,6 @@ class Minio:
 
     @contextlib.contextmanager
     def holding(self, table):
-        shutil.rmtree(self.directory, ignore_errors=True)
         address = f"127.0.0.1:{free_port()}"
         self.endpoint = f"http://{address}"
         env = {
@@ -100,13 +107,10 @@ class Minio:
         }
         env |= dict.fromkeys(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"], "off")
         command = [self.program, "server", self.directory, "--address", address, "--quiet"]
-        try:
-            with running(command, f"{self.endpoint}/minio/health/cluster", env=env):
-                self.client = S3Server(self.endpoint).client
-                self.load(table)
-                yield
-        finally:
-            shutil.rmtree(self.directory, ignore_errors=True)
+        with borrowed(self.directory), running(command, f"{self.endpoint}/minio/health/cluster", env=env):
+            self.client = S3Server(self.endpoint).client
+            self.load(table)
+            yield
 
     def load(self, table):
         self.client.create_bucket(Bucket=BUCKET)

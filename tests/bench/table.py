@@ -5,7 +5,9 @@ records   a RECORD for each key, as in store/bucket.h
 bodies    the contents of the metadata files, end to end; a data file has only a size
 """
 
+import contextlib
 import enum
+import fcntl
 import json
 import time
 from dataclasses import dataclass
@@ -32,6 +34,15 @@ RECORD = np.dtype(
         ("garbage", "u2"),
     ]
 )
+
+
+@contextlib.contextmanager
+def claimed(directory):
+    """Waits until no other run of the benchmark is changing the directory."""
+    directory.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{directory}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 class Fate(enum.IntEnum):
