@@ -16,7 +16,7 @@ const lv_storage_class *lv_lifecycle_class(const lv_lifecycle *lifecycle, const 
     if (deepest && (lifecycle->storage_class.size == 0 || (named && named != usual)))
         return lifecycle->storage_class.size ? named : deepest;
     lv_buf names = {0};
-    for (const lv_storage_class *each = deepest; each != usual; each--)
+    for (const lv_storage_class *each = deepest; each && each != usual; each--)
         lv_buf_printf(&names, "%s%s", names.size ? ", " : "", each->name);
     lv_error_set(err, LV_REFUSED, "'%.*s' is not a class to archive to in this store",
                  LV_STR_ARG(lifecycle->storage_class));

@@ -1,9 +1,11 @@
 """Policies, and which partitions a drop removes."""
 
 import json
+import shutil
 import threading
 from datetime import UTC, datetime, timedelta
 
+import fastavro
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable, write_deltalake
@@ -14,12 +16,14 @@ from support.iceberg import (
     DELETED,
     EXISTING,
     assert_holds_exactly_what_it_needs,
+    encode,
     files_under,
     local,
     read_avro,
     read_metadata,
 )
 from support.lifecycle import Delta, Iceberg, day, rows
+from support.paths import CORPUS
 from support.proxy import Proxy
 
 formats = pytest.mark.parametrize("kind", [Iceberg, Delta])
@@ -266,3 +270,105 @@ def test_drops_beside_a_busy_writer_lose_none_of_its_rows(tmp_path, kind):
         writer.join()
     table.run("lifecycle run")
     assert table.ids() == written
+
+
+def add_deletes(table, spec_id, *descriptions):
+    """Lists a delete manifest first in the current snapshot; its entries are variations on a data file's."""
+    listing = local(table.load().current_snapshot().manifest_list)
+    with open(listing, "rb") as file:
+        reader = fastavro.reader(file)
+        list_schema, listed = reader.writer_schema, list(reader)
+    row = next(row for row in listed if (row["partition_spec_id"], row["content"]) == (spec_id, 0))
+    with open(local(row["manifest_path"]), "rb") as file:
+        reader = fastavro.reader(file)
+        schema, entry = reader.writer_schema, next(reader)
+    schema["fields"][-1]["type"]["fields"] += [
+        {"field-id": 143, "name": "target", "type": ["null", "string"], "default": None},
+        {"field-id": 999, "name": "future", "type": "string", "default": "kept as it is"},
+    ]
+    manifest = listing.with_name(f"deletes-{spec_id}.avro")
+    manifest.write_bytes(
+        encode(schema, [entry | {"data_file": entry["data_file"] | each} for each in descriptions])
+    )
+    facts = {"manifest_path": str(manifest), "manifest_length": manifest.stat().st_size, "content": 1}
+    listing.write_bytes(
+        encode(list_schema, [row | facts | {"added_files_count": len(descriptions)}, *listed])
+    )
+
+
+def test_delete_files_go_only_with_all_that_they_apply_to(tmp_path):
+    table = Iceberg(tmp_path, 5, 900)
+    files = {task.file.partition[0]: task.file.file_path for task in table.load().scan().plan_files()}
+    old, young = files[min(files)], files[max(files)]
+    table.load().update_spec().remove_field("day").commit()
+    table.append(6)
+    add_deletes(table, 0, {"content": 2, "file_path": "global"})
+    add_deletes(
+        table,
+        1,
+        *(
+            {"content": content, "file_path": name, "partition": {"day": day(age)}, "target": target}
+            for name, content, age, target in (
+                ("old equalities", 2, 900, None),
+                ("old positions", 1, 900, None),
+                ("of the old file", 1, 900, old),
+                ("young equalities", 2, 5, None),
+                ("of the young file, misfiled", 1, 900, young),
+            )
+        ),
+    )
+    table.set("--drop-after", "30d")
+    table.run("lifecycle run")
+    listed = read_avro(table.load().current_snapshot().manifest_list)
+    entries = [entry for row in listed if row["content"] == 1 for entry in read_avro(row["manifest_path"])]
+    live = {entry["data_file"]["file_path"] for entry in entries if entry["status"] != DELETED}
+    assert live == {"global", "young equalities", "of the young file, misfiled"}
+    assert {entry["data_file"]["future"] for entry in entries} == {"kept as it is"}
+
+
+def test_a_snapshot_that_names_its_manifests_without_a_list(tmp_path):
+    table = Iceberg(tmp_path, 5, 900, properties={"format-version": "1"})
+    table.append(6)
+    table.set("--drop-after", "30d")
+    file = local(table.load().metadata_location)
+    metadata = read_metadata(file)
+    for snapshot in metadata["snapshots"]:
+        snapshot["manifests"] = [row["manifest_path"] for row in read_avro(snapshot.pop("manifest-list"))]
+    file.write_text(json.dumps(metadata))
+    table.run("lifecycle run")
+    table.collect_garbage()  # pyiceberg cannot load the old snapshots
+    assert table.ids() == [5, 6] and table.ids(5) == [5]
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="the corpus is absent")
+@pytest.mark.parametrize(
+    ("name", "column"), [("v1_hour_partitioned", "event_time"), ("v1_hour_pre1970", "ts")]
+)
+def test_tables_that_old_engines_wrote(tmp_path, name, column):
+    root = shutil.copytree(CORPUS / "iceberg" / name, tmp_path / name)
+    recorded = json.loads((CORPUS / "iceberg.json").read_text())[name]["recorded_prefix"]
+
+    def live_files():
+        metadata = read_metadata(root)
+        (current,) = [
+            each for each in metadata["snapshots"] if each["snapshot-id"] == metadata["current-snapshot-id"]
+        ]
+        listed = read_avro(root / "metadata" / current["manifest-list"].rsplit("/", 1)[1])
+        entries = [
+            entry
+            for row in listed
+            for entry in read_avro(root / "metadata" / row["manifest_path"].rsplit("/", 1)[1])
+        ]
+        return [entry["data_file"] for entry in entries if entry["status"] != DELETED]
+
+    before = live_files()
+    hours = [next(iter(file["partition"].values())) for file in before]
+    seconds = int(datetime.now(UTC).timestamp()) - max(hours) * 3600 - 600
+    table = [root, "--map-prefix", f"{recorded}={root}"]
+    lakevac("lifecycle", "set", *table, "--column", column, "--drop-after", f"{seconds} seconds")
+    lakevac("lifecycle", "run", *table)
+    assert (
+        before
+        != live_files()
+        == [file for file, hour in zip(before, hours, strict=True) if hour == max(hours)]
+    )

@@ -235,13 +235,12 @@ def big_table(tmp_path, bucket, proxy, storage_class, **policy):
             return forward()
         (after,) = request.query.get("continuation-token") or request.query.get("start-after", [""])
         keys = [f"t/{name}" for name in names if f"t/{name}" > after][:1000]
-        facts = f"<Size>1</Size><LastModified>{day(0)}T00:00:00Z</LastModified><StorageClass>{storage_class}</StorageClass>"
+        facts = f"<Size>1</Size><LastModified>{day(0)}T00:00:00Z</LastModified>"
+        facts += f"<StorageClass>{storage_class}</StorageClass>"
         body = "".join(f"<Contents><Key>{key}</Key>{facts}</Contents>" for key in keys)
-        more = f"true</IsTruncated><NextContinuationToken>{keys[-1]}</NextContinuationToken>" if keys else ""
-        return Reply(
-            200,
-            f"<ListBucketResult><IsTruncated>{more or 'false</IsTruncated>'}{body}</ListBucketResult>".encode(),
-        )
+        body += f"<IsTruncated>{json.dumps(bool(keys))}</IsTruncated>"
+        body += f"<NextContinuationToken>{keys[-1]}</NextContinuationToken>" if keys else ""
+        return Reply(200, f"<ListBucketResult>{body}</ListBucketResult>".encode())
 
     proxy.handle = listing
     return bucket.url("t")
