@@ -103,8 +103,7 @@ static bool pause_for(lv_host *host, int64_t ms, lv_error *err)
 {
     for (; ms > 0 && lv_stop_check(err); ms -= NAP_MS)
         host->sleep_ms(host, NAP_MS);
-    return ms <= 0 ||
-           lv_error_advise(err, "The thaw goes on in the store. The same command waits for it again.");
+    return ms <= 0;
 }
 
 static bool wait_for_thaw(lv_subject *subject, lv_error *err)
@@ -150,9 +149,13 @@ static bool carry_out(lv_subject *subject, const lv_thaw_plan *plan, lv_error *e
                                                         : "The table has no files in that range.");
     if (dry_run)
         return true;
-    return (!needed || lv_confirm_thaw(subject, plan, err)) && lv_watch_runtime(args, err) &&
-           (!needed || begin_thaw(subject, plan, err)) &&
-           (!lv_args_has(args, "wait") || wait_for_thaw(subject, err));
+    if ((needed && !lv_confirm_thaw(subject, plan, err)) || !lv_watch_runtime(args, err) ||
+        (needed && !begin_thaw(subject, plan, err)))
+        return false;
+    if (!lv_args_has(args, "wait") || wait_for_thaw(subject, err))
+        return true;
+    return err->code == LV_STOPPED &&
+           lv_error_advise(err, "The thaw goes on in the store. The same command waits for it again.");
 }
 
 static bool thaw(lv_subject *subject, const lv_prices *prices, lv_error *err)

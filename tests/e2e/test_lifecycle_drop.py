@@ -44,7 +44,8 @@ def check_manifests(table):
 def test_only_whole_old_partitions_go_and_nulls_stay(tmp_path, kind):
     table = kind(tmp_path, 5, 30, 32, 900, None)
     assert "no lifecycle" in table.run("lifecycle run").stdout
-    table.set("--drop-after", "30d")
+    since_noon = datetime.now(UTC) - datetime.fromisoformat(f"{day(30)}T12:00Z")
+    table.set("--drop-after", f"{int(since_noon.total_seconds())} seconds")
     before = files_under(local(table.url))
     assert table.json("lifecycle run", "--dry-run")["files_to_drop"] == 2
     assert files_under(local(table.url)) == before
@@ -118,7 +119,7 @@ def test_the_change_data_feed_shows_dropped_rows_as_deleted(tmp_path):
             ["--date-format", "yyyyMMdd"],
             [0, 2, 3],
         ),
-        ([f"{day(31):%Y}", "2001"], ["--date-format", "%Y"], [0]),
+        ([f"{day(20):%Y}", "2001"], ["--date-format", "%Y"], [0]),
         ([NOW - timedelta(days=30, hours=hours) for hours in (-1, 11, 13)], [], [0, 1]),
         ([NOW.replace(tzinfo=None) - timedelta(days=30, hours=hours) for hours in (-1, 1)], [], [0]),
     ],
@@ -134,7 +135,7 @@ def test_delta_column_types(tmp_path, values, options, kept):
 
 
 def test_a_time_of_day_counts_only_with_a_date(sqlite_catalog):
-    moments = [NOW - timedelta(days=30, minutes=minutes) for minutes in (-10, 10)]
+    moments = [datetime.now(UTC) - timedelta(days=30, minutes=minutes) for minutes in (-10, 10)]
     data = pa.table({"id": [0, 1], "day": [at.date() for at in moments], "at": [at.time() for at in moments]})
     sqlite_catalog.py.create_namespace("db")
     table = sqlite_catalog.py.create_table("db.t", data.schema)
@@ -207,6 +208,17 @@ def test_an_iceberg_drop_that_loses_a_race_starts_from_the_winner(tmp_path, rest
     table.run("lifecycle run", status=3 if rival == "hold" else 0)
     assert table.ids() == {"append": [5, 6, 7], "delete": [5, 6], "hold": [5, 6, 7, 900, 901]}[rival]
     check_manifests(table)
+
+
+@pytest.mark.parametrize(
+    "catalog", ["glue", pytest.param("java_rest", marks=pytest.mark.long)], indirect=True
+)
+def test_a_drop_through_a_catalog(tmp_path, catalog):
+    table = Iceberg(tmp_path, 5, 900, catalog=catalog)
+    table.set("--drop-after", "30d")
+    table.run("lifecycle run")
+    table.append(6)
+    assert table.ids() == [5, 6]
 
 
 def test_an_iceberg_drop_of_unknown_outcome_keeps_its_files(tmp_path, rest_catalog):

@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support.cli import lakevac
+from support.cli import finish, lakevac, start, wait_until
 from support.delta import HandTable, add
 from support.lifecycle import Delta, Iceberg, day
 from support.proxy import Proxy, Reply, s3_error
@@ -201,10 +201,11 @@ def test_a_pending_thaw_is_shown_and_waited_for(frozen, in_listing):
 
     with Proxy(frozen.bucket) as proxy:
         proxy.handle = slow_thaw
-        stopped = frozen.thaw(
-            200, "--yes", "--speed", "bulk", "--wait", "--max-runtime", "2s", env=proxy.env, status=4
-        )
-        assert "The thaw goes on" in stopped.stderr
+        options = ["--from", day(200), "--to", day(200), "--days", 2, "--speed", "bulk", "--yes", "--wait"]
+        waiting = start("lifecycle", "thaw", frozen.url, *options, env=proxy.env)
+        wait_until(lambda: looks_left[0] < 10**6)
+        waiting.terminate()
+        assert "The thaw goes on" in finish(waiting, status=4).stderr
         assert frozen.archived(env=proxy.env) == {200: "thawing", 300: "frozen"}
         looks_left[0] = 4
         assert "waiting for 1 file" in frozen.thaw(200, "--wait", env=proxy.env).stderr

@@ -131,7 +131,7 @@ class Iceberg(DatedTable):
             bucket.url("t") if bucket else f"file://{directory}/{name}",
             name,
         )
-        self.operands, self.env = [name, "--catalog", uri], bucket.env if bucket else {}
+        self.operands, self.env = [name, "--catalog", uri], getattr(bucket or catalog, "env", {})
         if bucket:
             BUCKETS[bucket.name] = bucket
         reach = {"py-io-impl": f"{__name__}.BucketIO"} if bucket else {}
