@@ -384,3 +384,19 @@ def test_tables_that_old_engines_wrote(tmp_path, name, column):
         != live_files()
         == [file for file, hour in zip(before, hours, strict=True) if hour == max(hours)]
     )
+
+
+def test_more_manifests_than_are_written_at_once(tmp_path, moto_bucket):
+    table = Iceberg(tmp_path, 5, 900, bucket=moto_bucket)
+    table.set("--drop-after", "30d")
+
+    listing = table.load().current_snapshot().manifest_list
+    reader = fastavro.reader(table.load().io.new_input(listing).open())
+    (row,) = reader
+    contents = table.load().io.new_input(row["manifest_path"]).open().read()
+    for number in range(20):
+        moto_bucket.put(f"t/metadata/copy-{number}.avro", contents)
+    copies = [row | {"manifest_path": f"{table.url}/metadata/copy-{number}.avro"} for number in range(20)]
+    moto_bucket.put(listing.split("/", 3)[3], encode(reader.writer_schema, copies))
+    assert table.json("lifecycle run")["files_dropped"] == 20
+    assert table.ids() == [5] * 20
