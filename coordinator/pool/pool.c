@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -20,6 +21,7 @@ enum {
     MESSAGES_PER_TURN = 16,
     WATCH_MS = 100,
     LINGER_MS = 1000,
+    BASIC_DESCRIPTORS = 48,
     RESTARTS = 3, /* of the local workers, when all have died */
 };
 
@@ -177,13 +179,26 @@ static bool listen_for_remote_workers(const lv_args *args, lv_link *link, lv_err
     return ok;
 }
 
+/* libzmq aborts when it cannot have a descriptor. */
+static bool check_descriptors(const lv_pool *pool, lv_error *err)
+{
+    struct rlimit files;
+    size_t needed = BASIC_DESCRIPTORS + pool->local_count;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= needed)
+        return true;
+    lv_error_set(err, LV_FAILED, "the limit on open files is %zu, and this run needs at least %zu",
+                 (size_t)files.rlim_cur, needed);
+    return lv_error_advise(err, "Raise it with ulimit -n, to 1024 or more.");
+}
+
 static bool open_pool(const lv_args *args, lv_pool *pool, lv_error *err)
 {
     /* An abstract socket leaves nothing behind, even after kill -9. */
     uint64_t random;
     lv_random_bytes(&random, sizeof random);
     snprintf(pool->local_endpoint, sizeof pool->local_endpoint, "ipc://@lakevac-%016" PRIx64, random);
-    if (!read_options(args, pool, err) || !(pool->link = lv_link_new_coordinator(err)) ||
+    if (!read_options(args, pool, err) || !check_descriptors(pool, err) ||
+        !(pool->link = lv_link_new_coordinator(err)) ||
         (pool->local_count && !lv_link_listen(pool->link, pool->local_endpoint, NULL, err)) ||
         (pool->listening && !listen_for_remote_workers(args, pool->link, err)) ||
         !lv_local_workers_start(&pool->local, pool->local_count, pool->local_endpoint, err))
