@@ -21,7 +21,7 @@ def bar(run, y, slowest):
     return [
         text(LEFT - 8, y, run["tool"], ' text-anchor="end"'),
         f'<rect x="{LEFT}" y="{y - 12}" width="{length:.1f}" height="15" fill="{colour}"/>',
-        text(LEFT + length + 6, y, f"{run['wall_s']:.3g} s{note}"),
+        text(LEFT + length + 6, y, f"{float(format(run['wall_s'], '.3g')):,g} s{note}"),
     ]
 
 
