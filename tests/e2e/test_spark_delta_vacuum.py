@@ -57,7 +57,9 @@ def write_history(spark, rng, root, steps):
     properties += [each for each in OPTIONAL_PROPERTIES if rng.random() < 0.5]
     partitioning = rng.choice(["", "PARTITIONED BY (p)"])
     spark.sql(
-        f"CREATE TABLE {table} USING delta {partitioning} TBLPROPERTIES ({', '.join(properties)}) AS {rows(rng)}"
+        f"CREATE TABLE {table} (id BIGINT, p STRING, v INT) USING delta {partitioning} "
+        f"TBLPROPERTIES ({', '.join(properties)})",
+        f"INSERT INTO {table} {rows(rng)}",
     )
     if rng.random() < 0.2:
         root = root.with_name("clone")
@@ -112,6 +114,7 @@ def test_we_delete_what_spark_would_and_the_window_still_reads(spark, tmp_path, 
     report = lakevac("vacuum", root, "--json").json
 
     ours = {os.path.relpath(tmp_path / path, root) for path in before - files_in(tmp_path)}
+    ours.discard("_delta_log/._last_checkpoint.crc")  # Hadoop's checksum of a hint that we have rewritten
     assert "stray.parquet" in ours and report["oldest_readable_version"] <= first_in_window
     assert ours == {path for path in theirs if not path.startswith(KEPT_BY_US_ALONE)}
     assert read_window() == contents
