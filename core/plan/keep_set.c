@@ -32,6 +32,7 @@ void lv_keep_set_prefetch(const lv_keep_set *set, uint64_t fingerprint)
         size_t home = home_slot(shard, fingerprint);
         __builtin_prefetch(&shard->slots[home]);
         __builtin_prefetch(&shard->slots[LV_MIN(home + 4, shard->capacity - 1)]);
+        __asm__ volatile(""); /* or GCC finds that the function has no effect, and drops its calls */
     }
 }
 
