@@ -7,7 +7,7 @@ import time
 
 import deltalake
 
-# It lists partition folders concurrently, but by default only a few at a time.
+# The most listings in flight, on tables where it lists by partition. The default is 10.
 os.environ["DELTARS_VACUUM_LIST_CONCURRENCY"] = "128"
 
 start = time.monotonic()
