@@ -184,12 +184,9 @@ def test_no_needed_file_is_lost(kind, s3_bucket, proxy, tmp_path):
         vacuums.join()
 
     deleted = sum(result.json["files_deleted"] for result in results if result.status == 0)
-    print(
-        f"{len(states)} commits; {deleted} files deleted; vacuums by status: {Counter(r.status for r in results)}"
-    )
-    assert deleted > 0 and {result.status for result in results} <= {0, -signal.SIGKILL}, [
-        r.stderr for r in results if r.status > 0
-    ]
+    statuses = Counter(result.status for result in results)
+    print(f"{len(states)} commits; {deleted} files deleted; vacuums by status: {statuses}")
+    assert deleted > 0 and set(statuses) <= {0, -signal.SIGKILL}, [r.stderr for r in results if r.status > 0]
     time.sleep(1)
     lakevac("vacuum", *table.arguments, *NO_RETENTION, env=s3_bucket.env)
     assert table.ids() == ids
