@@ -2,8 +2,6 @@
 
 #include "core/base/location.h"
 
-#include <openssl/crypto.h>
-
 enum {
     LONGEST_SERVER_TEXT = 400,
     /* Shorter ones, as in test set-ups, turn up in ordinary words. */
@@ -13,7 +11,7 @@ enum {
 static void wipe(lv_buf *buf)
 {
     if (buf->data)
-        OPENSSL_cleanse(buf->data, buf->capacity);
+        explicit_bzero(buf->data, buf->capacity);
     lv_buf_release(buf);
 }
 

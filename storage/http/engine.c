@@ -6,7 +6,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -89,32 +88,25 @@ static size_t connection_limit(void)
     return LV_MAX(LV_MIN(spare / DESCRIPTORS_PER_CONNECTION, MOST_CONNECTIONS), FEWEST_CONNECTIONS);
 }
 
-static void start_curl(void)
-{
-    if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-        lv_out_of_memory();
-}
-
 lv_http *lv_http_new(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_curl);
+    lv_curl_start();
     lv_http *http = LV_NEW(lv_http);
     http->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (http->epoll < 0) {
         perror("error: cannot watch network connections");
         _exit(LV_FAILED);
     }
-    http->multi = lv_allocated(curl_multi_init());
+    http->multi = lv_allocated(lv_curl.multi_init());
     http->curl_due_ms = NEVER;
     http->limit = connection_limit();
     http->settings = lv_transfer_settings_read();
-    curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
-    curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
-    curl_multi_setopt(http->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
-    curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)http->limit);
+    lv_curl.multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    lv_curl.multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
+    lv_curl.multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    lv_curl.multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
+    lv_curl.multi_setopt(http->multi, CURLMOPT_PIPELINING, (long)CURLPIPE_NOTHING);
+    lv_curl.multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)http->limit);
     return http;
 }
 
@@ -127,7 +119,7 @@ void lv_http_destroy(lv_http **pointer)
     for (size_t i = 0; i < http->idle.count; i++)
         lv_transfer_destroy(http->idle.items[i]);
     free(http->idle.items);
-    curl_multi_cleanup(http->multi);
+    lv_curl.multi_cleanup(http->multi);
     close(http->epoll);
     free(http);
     *pointer = NULL;
@@ -156,7 +148,7 @@ void lv_http_cancel(lv_http *http, lv_http_call *call)
     if (call->list)
         take_out(call->list, call);
     if (call->transfer) {
-        curl_multi_remove_handle(http->multi, call->transfer->curl);
+        lv_curl.multi_remove_handle(http->multi, call->transfer->curl);
         LV_PUSH(http->idle, call->transfer);
         call->transfer = NULL;
     }
@@ -179,7 +171,7 @@ static void launch(lv_http *http, lv_http_call *call)
         http->idle.count ? http->idle.items[--http->idle.count] : lv_transfer_new(&http->settings);
     lv_transfer_begin(call->transfer, call, &http->settings);
     insert_after(&http->active, http->active.last, call);
-    if (curl_multi_add_handle(http->multi, call->transfer->curl) != CURLM_OK)
+    if (lv_curl.multi_add_handle(http->multi, call->transfer->curl) != CURLM_OK)
         lv_out_of_memory();
 }
 
@@ -215,10 +207,10 @@ static void act(lv_http *http, curl_socket_t socket, int events)
     int count;
     if (events != CURL_CSELECT_IN)
         drop_overdue_uploads(http);
-    curl_multi_socket_action(http->multi, socket, events, &count);
-    for (CURLMsg *message; (message = curl_multi_info_read(http->multi, &count));) {
+    lv_curl.multi_socket_action(http->multi, socket, events, &count);
+    for (CURLMsg *message; (message = lv_curl.multi_info_read(http->multi, &count));) {
         char *private_data = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private_data);
+        lv_curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private_data);
         lv_transfer *transfer = (lv_transfer *)private_data;
         lv_transfer_end(transfer, message->data.result);
         finish(http, transfer->call);
@@ -235,7 +227,7 @@ static void run_timers(lv_http *http)
     act(http, CURL_SOCKET_TIMEOUT, 0);
     /* By curl's finer clock the timer may not have been due, and then it is not announced again. */
     long timeout_ms = -1;
-    curl_multi_timeout(http->multi, &timeout_ms);
+    lv_curl.multi_timeout(http->multi, &timeout_ms);
     set_timer(http->multi, timeout_ms, http);
 }
 

@@ -24,7 +24,7 @@ enum {
  * from which it reads only the certificate it needs. */
 static void choose_system_roots(lv_transfer_settings *settings)
 {
-    const curl_version_info_data *curl = curl_version_info(CURLVERSION_NOW);
+    const curl_version_info_data *curl = lv_curl.version_info(CURLVERSION_NOW);
     bool has_file = curl->cainfo && access(curl->cainfo, R_OK) == 0;
     if (has_file && (curl->version_num >= CURL_WITH_CA_CACHE || !curl->capath))
         settings->ca_file = curl->cainfo;
@@ -77,7 +77,7 @@ bool lv_transfer_overdue(lv_transfer *transfer, int64_t now_ms)
     if (!call->sent || !call->options.send_before_ms || now_ms < call->options.send_before_ms)
         return false;
     curl_off_t uploaded = 0;
-    curl_easy_getinfo(transfer->curl, CURLINFO_SIZE_UPLOAD_T, &uploaded);
+    lv_curl.easy_getinfo(transfer->curl, CURLINFO_SIZE_UPLOAD_T, &uploaded);
     return (size_t)uploaded < call->request.body.size && past_lease(call, now_ms);
 }
 
@@ -88,7 +88,7 @@ static size_t on_header(char *data, size_t unit, size_t count, void *context)
     lv_str line = {data, unit * count};
     if (lv_str_starts(line, LV_STR("HTTP/"))) {
         long status = 0;
-        curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
+        lv_curl.easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
         reply->status = (int)status;
         reply->headers.size = 0;
     } else if (reply->headers.size + line.size > HEADER_LIMIT) {
@@ -103,7 +103,7 @@ static size_t on_header(char *data, size_t unit, size_t count, void *context)
 static void reserve_announced_size(lv_transfer *transfer, size_t limit)
 {
     curl_off_t announced = 0;
-    curl_easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    lv_curl.easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
     if (announced > 0)
         lv_buf_reserve(&transfer->call->reply.body,
                        LV_MIN((size_t)announced, LV_MIN(limit, DEFAULT_REPLY_LIMIT)));
@@ -134,75 +134,75 @@ static size_t on_body(char *data, size_t unit, size_t count, void *context)
 lv_transfer *lv_transfer_new(const lv_transfer_settings *settings)
 {
     lv_transfer *transfer = LV_NEW(lv_transfer);
-    CURL *curl = transfer->curl = lv_allocated(curl_easy_init());
-    curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
-    curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_sending);
-    curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    CURL *curl = transfer->curl = lv_allocated(lv_curl.easy_init());
+    lv_curl.easy_setopt(curl, CURLOPT_PRIVATE, transfer);
+    lv_curl.easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->detail);
+    lv_curl.easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_sending);
+    lv_curl.easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
+    lv_curl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    lv_curl.easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
+    lv_curl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    lv_curl.easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    lv_curl.easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    lv_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    lv_curl.easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     /* Stores spread their load by connection, so one multiplexed connection would be slower than many. */
-    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "lakevac/" LAKEVAC_VERSION);
-    curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
-    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
-    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, (long)IDLE_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    lv_curl.easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    lv_curl.easy_setopt(curl, CURLOPT_USERAGENT, "lakevac/" LAKEVAC_VERSION);
+    lv_curl.easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
+    lv_curl.easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
+    lv_curl.easy_setopt(curl, CURLOPT_MAXAGE_CONN, (long)IDLE_SECONDS);
+    lv_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     if (settings->ca_file || settings->ca_directory) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
-        curl_easy_setopt(curl, CURLOPT_CAPATH, settings->ca_directory);
-        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, settings->ca_file);
-        curl_easy_setopt(curl, CURLOPT_PROXY_CAPATH, settings->ca_directory);
+        lv_curl.easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+        lv_curl.easy_setopt(curl, CURLOPT_CAPATH, settings->ca_directory);
+        lv_curl.easy_setopt(curl, CURLOPT_PROXY_CAINFO, settings->ca_file);
+        lv_curl.easy_setopt(curl, CURLOPT_PROXY_CAPATH, settings->ca_directory);
     }
 #if LIBCURL_VERSION_NUM >= 0x075500
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    lv_curl.easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
 #else
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+    lv_curl.easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
     return transfer;
 }
 
 void lv_transfer_destroy(lv_transfer *transfer)
 {
-    curl_easy_cleanup(transfer->curl);
-    curl_slist_free_all(transfer->headers);
+    lv_curl.easy_cleanup(transfer->curl);
+    lv_curl.slist_free_all(transfer->headers);
     free(transfer);
 }
 
 static void set_headers(lv_transfer *transfer, lv_str headers)
 {
-    curl_slist_free_all(transfer->headers);
+    lv_curl.slist_free_all(transfer->headers);
     /* A name with no value turns off a header that curl would add. */
-    struct curl_slist *list = lv_allocated(curl_slist_append(NULL, "Expect:"));
+    struct curl_slist *list = lv_allocated(lv_curl.slist_append(NULL, "Expect:"));
     if (!lv_http_find_header(headers, "content-type").size)
-        list = lv_allocated(curl_slist_append(list, "Content-Type:"));
+        list = lv_allocated(lv_curl.slist_append(list, "Content-Type:"));
     lv_buf line = {0};
     for (lv_str name, value; lv_http_take_header(&headers, &name, &value);) {
         lv_buf_set(&line, name);
         lv_buf_add(&line, value.size ? LV_STR(": ") : LV_STR(";"));
         lv_buf_add(&line, value);
-        list = lv_allocated(curl_slist_append(list, lv_buf_cstr(&line)));
+        list = lv_allocated(lv_curl.slist_append(list, lv_buf_cstr(&line)));
     }
     lv_buf_release(&line);
     transfer->headers = list;
-    curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, list);
+    lv_curl.easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, list);
 }
 
 static void set_method(CURL *curl, const lv_http_request *request)
 {
     lv_str method = lv_str_of(request->method);
-    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+    lv_curl.easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    lv_curl.easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     if (lv_str_is(method, "HEAD")) {
-        curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
+        lv_curl.easy_setopt(curl, CURLOPT_NOBODY, 1L);
     } else if (request->body.size || !(lv_str_is(method, "GET") || lv_str_is(method, "DELETE"))) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.size ? request->body.data : "");
+        lv_curl.easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
+        lv_curl.easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.size ? request->body.data : "");
     }
 }
 
@@ -214,16 +214,16 @@ void lv_transfer_begin(lv_transfer *transfer, lv_http_call *call, const lv_trans
     transfer->received = 0;
     transfer->detail[0] = '\0';
     transfer->stall_seconds = settings->stall_seconds * LV_MAX(options->patience, 1);
-    curl_easy_setopt(curl, CURLOPT_URL, lv_buf_cstr(&call->request.url));
+    lv_curl.easy_setopt(curl, CURLOPT_URL, lv_buf_cstr(&call->request.url));
     set_method(curl, &call->request);
     set_headers(transfer, lv_buf_str(&call->request.headers));
-    curl_easy_setopt(curl, CURLOPT_PROXY, options->direct ? "" : NULL);
+    lv_curl.easy_setopt(curl, CURLOPT_PROXY, options->direct ? "" : NULL);
     /* An idle connection may die just as it is reused, which would leave the outcome in doubt. */
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)options->once);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
-                     (long)(options->connect_ms ? options->connect_ms : DEFAULT_CONNECT_MS));
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)options->total_ms);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, transfer->stall_seconds);
+    lv_curl.easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)options->once);
+    lv_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
+                        (long)(options->connect_ms ? options->connect_ms : DEFAULT_CONNECT_MS));
+    lv_curl.easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)options->total_ms);
+    lv_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, transfer->stall_seconds);
 }
 
 static void describe(lv_transfer *transfer, CURLcode result, lv_error *err)
@@ -233,7 +233,7 @@ static void describe(lv_transfer *transfer, CURLcode result, lv_error *err)
     /* curl's detail can quote a URL or a proxy setting, and so a password. */
     bool quotable = transfer->detail[0] && result != CURLE_COULDNT_RESOLVE_PROXY &&
                     !strstr(transfer->detail, "://") && !strchr(transfer->detail, '@');
-    const char *cause = quotable ? transfer->detail : curl_easy_strerror(result);
+    const char *cause = quotable ? transfer->detail : lv_curl.easy_strerror(result);
     switch (result) {
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:

@@ -1,9 +1,8 @@
 /* One curl handle, which carries one call at a time. Private to the engine. */
 #pragma once
 
+#include "storage/http/curl.h"
 #include "storage/http/engine.h"
-
-#include <curl/curl.h>
 
 /* What the environment says about all transfers. */
 typedef struct lv_transfer_settings {
