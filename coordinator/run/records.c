@@ -93,12 +93,14 @@ bool lv_records_add_plan(lv_records *records, const lv_run *run, lv_error *err)
     return lv_spool_reader_finish(&reader, err) && flush_stream(records, "list", records->list, err);
 }
 
-void lv_records_add_deletion(lv_records *records, const lv_run *run, const lv_entry *entry)
+void lv_records_add_deletion(lv_records *records, const lv_run *run, lv_str root_url, const lv_entry *entry)
 {
     if (!records->receipt)
         return;
     lv_buf path = {0};
-    lv_run_add_path(run, entry, false, &path);
+    if (entry->root > 0)
+        lv_buf_printf(&path, "%.*s/", LV_STR_ARG(root_url));
+    lv_buf_add(&path, entry->object.path);
     json_object *line = lv_json_new_object();
     lv_json_set_cstr(line, "time", lv_time_rfc3339(lv_wall_ms()).text);
     lv_json_set_cstr(line, "table", run->turn->shown);

@@ -14,7 +14,7 @@ LV_MUST_USE bool lv_records_close(lv_records **records, lv_error *err);
 /* Whether standard output carries the list, and so must carry nothing else. */
 bool lv_records_use_stdout(const lv_records *records);
 LV_MUST_USE bool lv_records_add_plan(lv_records *records, const lv_run *run, lv_error *err);
-void lv_records_add_deletion(lv_records *records, const lv_run *run, const lv_entry *entry);
+void lv_records_add_deletion(lv_records *records, const lv_run *run, lv_str root_url, const lv_entry *entry);
 /* Writes out the receipt so far. A run that can no longer account for its deletions should stop. */
 LV_MUST_USE bool lv_records_flush(lv_records *records, lv_error *err);
 /* Takes a table's finished JSON; one at a time. */

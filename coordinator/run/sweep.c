@@ -148,7 +148,7 @@ static void report(void *context, const lv_entry *entry, lv_code code, lv_str ca
     } else {
         lv_amount_add(&self->result->confirmed, (lv_amount){1, entry->object.size});
         if (self->sweep->confirm)
-            self->sweep->confirm(self->sweep->context, entry);
+            self->sweep->confirm(self->sweep->context, self->url, entry);
     }
 }
 

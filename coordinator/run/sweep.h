@@ -21,8 +21,9 @@ typedef struct lv_sweep {
     lv_spared *spared;
     /* In place of the table's own fence and the check for a hold; may be NULL. What it marks is spared. */
     bool (*fence)(void *context, lv_marker *marker, lv_error *err);
-    /* Sees each file that the store confirmed, under the pool's lock; may be NULL. */
-    lv_entry_visitor confirm;
+    /* Sees each file that the store confirmed, under the pool's lock; may be NULL. It must not look at the
+     * table's roots, whose stores a fence may be replacing. */
+    void (*confirm)(void *context, lv_str root_url, const lv_entry *entry);
     void *context;
 } lv_sweep;
 

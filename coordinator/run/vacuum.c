@@ -97,10 +97,10 @@ static bool fence(void *context, lv_marker *marker, lv_error *err)
            lv_records_flush(self->shared->records, err);
 }
 
-static void confirm(void *context, const lv_entry *entry)
+static void confirm(void *context, lv_str root_url, const lv_entry *entry)
 {
     table_vacuum *self = context;
-    lv_records_add_deletion(self->shared->records, &self->run, entry);
+    lv_records_add_deletion(self->shared->records, &self->run, root_url, entry);
 }
 
 static void notice_version(void *planner, int root, const lv_object *version)
