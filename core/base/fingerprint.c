@@ -77,3 +77,13 @@ bool lv_fingerprint_set_has(const lv_fingerprint_set *set, lv_wide_fingerprint f
     const struct lv_fingerprint_shard *shard = &set->shards[fingerprint.high % SHARDS];
     return shard->count > 0 && find(shard, fingerprint)->low != 0;
 }
+
+/* Brent's method: each link is compared with the one at the last power of two. */
+bool lv_loop_finder_step(lv_loop_finder *finder, uint64_t fingerprint)
+{
+    bool again = finder->steps > 0 && fingerprint == finder->remembered;
+    finder->steps++;
+    if ((finder->steps & (finder->steps - 1)) == 0)
+        finder->remembered = fingerprint;
+    return again;
+}

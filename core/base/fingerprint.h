@@ -23,3 +23,11 @@ void lv_fingerprint_set_release(lv_fingerprint_set *set);
 /* True if it was not there yet. */
 bool lv_fingerprint_set_add(lv_fingerprint_set *set, lv_wide_fingerprint fingerprint);
 bool lv_fingerprint_set_has(const lv_fingerprint_set *set, lv_wide_fingerprint fingerprint);
+
+/* Notices, in constant space, that a chain of page tokens goes round. Zero is the start. */
+typedef struct lv_loop_finder {
+    uint64_t remembered, steps;
+} lv_loop_finder;
+
+/* Takes the next link's fingerprint. Once the chain loops, it soon gives true. */
+bool lv_loop_finder_step(lv_loop_finder *finder, uint64_t fingerprint);

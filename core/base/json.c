@@ -45,6 +45,12 @@ json_object *lv_json_get(json_object *object, const char *key)
     return json_object_object_get_ex(object, key, &member) ? member : NULL;
 }
 
+bool lv_json_may_be(json_object *object, const char *key, json_type type)
+{
+    json_object *member = lv_json_get(object, key);
+    return !member || json_object_is_type(member, type);
+}
+
 static json_object *get_typed(json_object *object, const char *key, json_type type)
 {
     json_object *member = lv_json_get(object, key);

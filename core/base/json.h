@@ -24,6 +24,8 @@ bool lv_json_get_bool(json_object *object, const char *key, bool absent);
 lv_str lv_json_as_str(json_object *value);
 /* 0 for anything but an array. */
 size_t lv_json_length(json_object *array);
+/* Whether the member is missing, null or of this type. */
+bool lv_json_may_be(json_object *object, const char *key, json_type type);
 
 LV_NEVER_NULL json_object *lv_json_new_object(void);
 LV_NEVER_NULL json_object *lv_json_new_array(void);

@@ -1,6 +1,7 @@
 #include "core/io/lister.h"
 
 #include "core/base/arena.h"
+#include "core/base/fingerprint.h"
 #include "core/base/location.h"
 #include "core/base/text.h"
 #include "core/io/cuts.h"
@@ -13,6 +14,7 @@ struct lv_range {
     lv_buf prefix;
     lv_buf after, until; /* keys above the one and up to the other; empty is unbounded */
     lv_buf token;
+    lv_loop_finder tokens;
     lv_buf last_seen;
     char delimiter;
     int64_t pages_before_split;
@@ -292,7 +294,8 @@ bool lv_lister_accept(lv_lister *lister, lv_range *range, lv_str page, lv_str ne
         finish_range(lister, range);
         return true;
     }
-    if (lv_str_equal(next_token, lv_buf_str(&range->token)))
+    if (lv_str_equal(next_token, lv_buf_str(&range->token)) ||
+        lv_loop_finder_step(&range->tokens, lv_fingerprint(next_token, 0)))
         return lv_fail(err, LV_FAILED, "the store's listing does not advance: it repeats its page token");
     lv_buf_set(&range->token, next_token);
     if (--range->pages_before_split <= 0 && lister->traits.start_key && lister->unfinished_count < slots)

@@ -69,6 +69,13 @@ static void authorise(lv_remote_job *job, lv_http_request *request)
     lv_azure_sign(job, request);
 }
 
+/* In a URL's path, Azure reads a backslash as a slash and drops the dots that end a name. */
+static bool is_alias(lv_str path)
+{
+    return lv_str_find_byte(path, '\\') != LV_NOWHERE || lv_str_ends(path, LV_STR(".")) ||
+           lv_str_find(path, LV_STR("./")) != LV_NOWHERE;
+}
+
 static const lv_dialect DIALECT = {
     .first_steps = {[LV_OP_READ] = &lv_azure_read,
                     [LV_OP_WRITE] = &lv_azure_write,
@@ -79,6 +86,7 @@ static const lv_dialect DIALECT = {
                     [LV_OP_SET_CLASS] = &lv_azure_set_class,
                     [LV_OP_THAW] = &lv_azure_thaw},
     .delete_batch = &lv_azure_delete_batch,
+    .is_alias = is_alias,
     .authorise = authorise,
     .explain = explain,
     .afterlife = lv_azure_afterlife,

@@ -76,7 +76,8 @@ static void build_delete(lv_remote_job *job)
     call_blob(job, "DELETE");
 }
 
-const lv_step lv_azure_delete = {LV_AZURE_DELETER, build_delete, .tolerate = lv_step_tolerate_absence};
+const lv_step lv_azure_delete = {LV_AZURE_DELETER, build_delete, .tolerate = lv_step_tolerate_absence,
+                                 .version_permission = LV_AZURE_PURGER};
 
 static void build_delete_part(lv_remote_job *job, const lv_object *object, lv_http_request *part)
 {
@@ -91,7 +92,8 @@ static void build_delete_batch(lv_remote_job *job)
 }
 
 const lv_step lv_azure_delete_batch = {LV_AZURE_DELETER, build_delete_batch, .read = lv_multipart_read,
-                                       .tolerate = lv_multipart_fall_back};
+                                       .tolerate = lv_multipart_fall_back,
+                                       .version_permission = LV_AZURE_PURGER};
 
 static void build_delete_directory(lv_remote_job *job)
 {

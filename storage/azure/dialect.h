@@ -11,6 +11,7 @@ enum { LV_AZURE_PAGE = 5000, LV_AZURE_DELETE_BATCH = 256 };
 #define LV_AZURE_READER "blobs/read (the role Storage Blob Data Reader, or r and l in a SAS)"
 #define LV_AZURE_WRITER "blobs/write (the role Storage Blob Data Contributor, or w in a SAS)"
 #define LV_AZURE_DELETER "blobs/delete (the role Storage Blob Data Contributor, or d in a SAS)"
+#define LV_AZURE_PURGER "blobs/deleteBlobVersion/action (the role Storage Blob Data Owner, or x in a SAS)"
 
 typedef struct lv_azure {
     lv_remote remote;

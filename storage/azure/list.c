@@ -180,7 +180,8 @@ static bool tolerate_probe(lv_remote_job *job)
 
 static bool list_a_few(lv_azure *azure, lv_request *request, lv_str start, lv_error *err)
 {
-    static const lv_step step = {LV_AZURE_READER, build_probe, lv_page_consume, lv_page_end, tolerate_probe};
+    static const lv_step step = {LV_AZURE_READER, build_probe, lv_page_consume, .read = lv_page_end,
+                                 .tolerate = tolerate_probe};
     *request = (lv_request){.op = LV_OP_LIST, .body = start, .list.max_keys = PROBE_KEYS};
     lv_remote_job_submit(&azure->remote, request, &step, NULL);
     return lv_store_wait(&azure->remote.base, request, err);

@@ -94,6 +94,10 @@ static lv_credential *fixed_credential(json_object *settings, lv_credential *fix
         fixed->source = "the catalog";
         return fixed;
     }
+    if (lv_setting_is_on(lv_json_get_str(settings, "gcs.no-auth"))) {
+        fixed->source = "nowhere, as the catalog sets gcs.no-auth";
+        return fixed;
+    }
     fixed->source = "nowhere, as STORAGE_EMULATOR_HOST or GOOGLE_SKIP_SIGNATURE is set";
     return lv_env("STORAGE_EMULATOR_HOST").size || lv_setting_is_on(lv_env("GOOGLE_SKIP_SIGNATURE")) ? fixed
                                                                                                      : NULL;

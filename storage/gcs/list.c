@@ -2,6 +2,7 @@
  *
  * Soft-deleted objects come only in a listing of their own. So a page of versions is made from both
  * listings: it holds the names that both have gone past, and its token is the first name that it lacks. */
+#include "core/base/fingerprint.h"
 #include "core/base/time.h"
 #include "storage/gcs/dialect.h"
 #include "storage/remote/page.h"
@@ -12,6 +13,7 @@
 typedef struct listing {
     bool soft_deleted; /* which of the two is being read */
     lv_buf start, page_token;
+    lv_loop_finder tokens;
     lv_buf highest; /* name on the latest page */
     lv_buf end;     /* if not empty, names from this one on are left to the next request */
 } listing;
@@ -99,7 +101,10 @@ static bool add_page(lv_remote_job *job, json_object *page)
 {
     listing *l = job->state;
     json_object *items = lv_json_get_array(page, "items"), *prefixes = lv_json_get_array(page, "prefixes");
-    if (!lv_str_is(lv_json_get_str(page, "kind"), "storage#objects"))
+    if (!lv_str_is(lv_json_get_str(page, "kind"), "storage#objects") ||
+        !lv_json_may_be(page, "items", json_type_array) ||
+        !lv_json_may_be(page, "prefixes", json_type_array) ||
+        !lv_json_may_be(page, "nextPageToken", json_type_string))
         return lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is not a listing");
     l->highest.size = 0;
     for (size_t i = 0; i < lv_json_length(items); i++)
@@ -109,7 +114,8 @@ static bool add_page(lv_remote_job *job, json_object *page)
         add_object(job, &(lv_object){.path = lv_json_as_str(json_object_array_get_idx(prefixes, i)),
                                      .kind = LV_OBJECT_PREFIX});
     lv_str token = lv_json_get_str(page, "nextPageToken");
-    if (token.size && lv_str_equal(token, lv_buf_str(&l->page_token)))
+    if (token.size && (lv_str_equal(token, lv_buf_str(&l->page_token)) ||
+                       lv_loop_finder_step(&l->tokens, lv_fingerprint(token, l->soft_deleted))))
         return lv_remote_job_refuse(job, LV_FAILED, "the store hands out the same page token again");
     lv_buf_set(&l->page_token, token);
     return true;

@@ -69,7 +69,7 @@ static bool read_stat(lv_remote_job *job)
                            lv_remote_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time"));
     if (ok) {
         object.path = job->object.path;
-        object.kind = lv_kind_of_key(object.path);
+        object.kind = lv_kind_of_key(job->store, object.path);
         lv_object_pack(&job->request->data, &object);
     }
     json_object_put(resource);

@@ -42,11 +42,20 @@ static void begin_step(lv_remote_job *job, const lv_step *step)
     lv_http_start(job->store->http, &job->call, 0);
 }
 
-static void record_failure(lv_remote_job *job, size_t index, const lv_refusal *refusal)
+static const char *permission(const lv_remote_job *job, const lv_object *object)
+{
+    bool of_versions =
+        object->version.size || (job->request->op == LV_OP_LIST && job->request->list.versions);
+    return of_versions && job->step->version_permission ? job->step->version_permission
+                                                        : job->step->permission;
+}
+
+static void record_failure(lv_remote_job *job, size_t index, const lv_object *object,
+                           const lv_refusal *refusal)
 {
     char cause[sizeof refusal->text + 128];
     if (refusal->code == LV_DENIED && refusal->blame == LV_BLAME_OBJECT)
-        snprintf(cause, sizeof cause, "%s (this needs %s)", refusal->text, job->step->permission);
+        snprintf(cause, sizeof cause, "%s (this needs %s)", refusal->text, permission(job, object));
     else
         snprintf(cause, sizeof cause, "%s", refusal->text);
     lv_failure_pack(&job->request->failures, (lv_failure){index, refusal->code, lv_str_of(cause)});
@@ -68,7 +77,7 @@ static void fail_request(lv_remote_job *job)
         lv_error_set_advice(err, "The store does not accept the credentials from %s.", source);
     else if (refusal->code == LV_DENIED)
         lv_error_set_advice(err, "This needs the permission %s. The credentials came from %s.",
-                            job->step->permission, source);
+                            permission(job, &job->object), source);
 }
 
 /* Whether it is told in `failures`, as it would be in a batch, rather than as the request's error. */
@@ -85,7 +94,7 @@ static void end(lv_remote_job *job)
 {
     lv_remote_job *parent = job->parent;
     if (job->refusal.code != LV_OK && (parent || concerns_the_object(job)))
-        record_failure(job, job->index, &job->refusal);
+        record_failure(job, job->index, &job->object, &job->refusal);
     else if (job->refusal.code != LV_OK)
         fail_request(job);
     if (parent) {
@@ -124,6 +133,13 @@ static bool await_credential(lv_remote_job *job)
 static bool prepare(lv_http_call *call)
 {
     lv_remote_job *job = (lv_remote_job *)call;
+    if (job->on_one_object && job->request->op != LV_OP_STAT &&
+        lv_remote_is_alias(job->store, job->object.path)) {
+        lv_remote_job_refuse(job, LV_FAILED,
+                             "the store would take this name for another's, so it is left alone");
+        end(job);
+        return false;
+    }
     if (!await_credential(job))
         return false;
     call->request.method = "GET";
@@ -194,8 +210,10 @@ static bool left_in_doubt(const lv_remote_job *job)
     if (!job->call.options.once || !job->call.sent)
         return false;
     lv_str name = lv_str_of(job->refusal.name);
-    return job->call.error.code != LV_OK ||
-           (job->call.reply.status >= 500 && !lv_str_is(name, "SlowDown") && !lv_str_is(name, "ServerBusy"));
+    int status = job->call.reply.status;
+    return job->call.error.code != LV_OK || status == 408 ||
+           (lv_http_succeeded(&job->call.reply) && lv_code_may_pass(job->refusal.code)) ||
+           (status >= 500 && !lv_str_is(name, "SlowDown") && !lv_str_is(name, "ServerBusy"));
 }
 
 /* The wait before the step is sent again, or -1. */
@@ -273,7 +291,8 @@ static void run_children(lv_remote_job *job)
 static bool can_batch(const lv_remote_job *job, const lv_object *object)
 {
     const lv_dialect *dialect = job->store->dialect;
-    return !dialect->can_batch || dialect->can_batch(job->store, object);
+    return !lv_remote_is_alias(job->store, object->path) &&
+           (!dialect->can_batch || dialect->can_batch(job->store, object));
 }
 
 bool lv_batch_next(const lv_remote_job *job, lv_batch_cursor *cursor)
@@ -299,7 +318,7 @@ void lv_batch_fail(lv_remote_job *job, const lv_indexed_object *object, const lv
     if ((passing && !job->request->single_attempt) || refusal->blame == LV_BLAME_CREDENTIAL)
         lv_batch_defer(job, object);
     else
-        record_failure(job, object->index, refusal);
+        record_failure(job, object->index, &object->object, refusal);
 }
 
 static const lv_refusal OUTSIDE = {.code = LV_REFUSED, .text = "the path leads outside the store's root"};

@@ -100,7 +100,7 @@ static bool settle_object(lv_remote_job *job, lv_object *object, lv_buf *unescap
         return lv_remote_job_refuse(job, LV_FAILED,
                                     "the listing holds a key outside the prefix that was asked for");
     if (object->kind == LV_OBJECT_FILE)
-        object->kind = lv_kind_of_key(object->path);
+        object->kind = lv_kind_of_key(job->store, object->path);
     if (is_wanted(job, object))
         lv_object_pack(out, object);
     return true;

@@ -37,6 +37,7 @@ typedef struct lv_step {
     bool (*read)(lv_remote_job *job);
     /* Whether job->refusal is no failure here; it may then set job->next. May be NULL. */
     bool (*tolerate)(lv_remote_job *job);
+    const char *version_permission; /* if the call needs another one when it is about versions */
 } lv_step;
 
 typedef struct lv_dialect {
@@ -45,6 +46,8 @@ typedef struct lv_dialect {
     const lv_step *delete_batch;
     /* Whether a batch can name this object; if not, it is deleted on its own. May be NULL. */
     bool (*can_batch)(const lv_remote *store, const lv_object *object);
+    /* Whether the store would take a call on this path for one on another. May be NULL. */
+    bool (*is_alias)(lv_str path);
     void (*authorise)(lv_remote_job *job, lv_http_request *request);
     /* Refines a refusal that so far holds only what the status suggests. */
     void (*explain)(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal);
@@ -67,6 +70,11 @@ struct lv_remote {
     int64_t clock_offset_ms; /* to add to the local time in signatures */
     lv_buf scratch;
 };
+
+static inline bool lv_remote_is_alias(const lv_remote *store, lv_str path)
+{
+    return store->dialect->is_alias && store->dialect->is_alias(path);
+}
 
 /* What a dialect is given to open a store. */
 typedef struct lv_remote_opening {

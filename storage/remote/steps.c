@@ -185,14 +185,15 @@ void lv_refusal_interpret(lv_refusal *refusal, const lv_meaning *meanings, size_
 bool lv_step_read_head(lv_remote_job *job, lv_object *object)
 {
     const lv_http_reply *reply = &job->call.reply;
-    *object = (lv_object){.path = job->object.path, .kind = lv_kind_of_key(job->object.path)};
+    *object = (lv_object){.path = job->object.path, .kind = lv_kind_of_key(job->store, job->object.path)};
     return (lv_str_to_int(lv_http_reply_header(reply, "content-length"), &object->size) &&
             lv_http_date_parse(lv_http_reply_header(reply, "last-modified"), &object->modified_ms)) ||
            lv_remote_job_refuse(job, LV_FAILED, "the reply lacks the object's size or time");
 }
 
-lv_object_kind lv_kind_of_key(lv_str path)
+lv_object_kind lv_kind_of_key(const lv_remote *store, lv_str path)
 {
     bool marker = lv_str_ends(path, LV_STR("/")) || lv_str_ends(path, LV_STR("_$folder$"));
-    return marker || !lv_path_is_confined(path) ? LV_OBJECT_SPECIAL : LV_OBJECT_FILE;
+    return marker || !lv_path_is_confined(path) || lv_remote_is_alias(store, path) ? LV_OBJECT_SPECIAL
+                                                                                   : LV_OBJECT_FILE;
 }

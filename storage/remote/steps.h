@@ -29,4 +29,4 @@ void lv_refusal_interpret(lv_refusal *refusal, const lv_meaning *meanings, size_
 /* The job's object, with the size and time that the reply to a HEAD gives. */
 LV_MUST_USE bool lv_step_read_head(lv_remote_job *job, lv_object *object);
 /* LV_OBJECT_SPECIAL for a folder marker and for a name that no request may use. */
-lv_object_kind lv_kind_of_key(lv_str path);
+lv_object_kind lv_kind_of_key(const lv_remote *store, lv_str path);

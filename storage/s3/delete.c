@@ -6,7 +6,9 @@ static void build_one(lv_remote_job *job)
     lv_s3_call_object(job, "DELETE");
 }
 
-const lv_step lv_s3_delete = {"s3:DeleteObject", build_one, .tolerate = lv_step_tolerate_absence};
+const lv_step lv_s3_delete = {"s3:DeleteObject", build_one, .read = lv_s3_read_confirmation,
+                              .tolerate = lv_step_tolerate_absence,
+                              .version_permission = "s3:DeleteObjectVersion"};
 
 /* Some stores trim the blanks around a key in XML, and would delete another object. */
 static bool survives_xml(lv_str text)
@@ -110,4 +112,5 @@ static bool read_batch(lv_remote_job *job)
     return ok;
 }
 
-const lv_step lv_s3_delete_batch = {"s3:DeleteObject", build_batch, .read = read_batch};
+const lv_step lv_s3_delete_batch = {"s3:DeleteObject", build_batch, .read = read_batch,
+                                    .version_permission = "s3:DeleteObjectVersion"};

@@ -32,6 +32,8 @@ lv_http_request *lv_s3_call_object(lv_remote_job *job, const char *method);
 void lv_s3_add_body_checksum(lv_remote_job *job);
 /* The reply's document. NULL, with the job refused, if it is an error or has another root. */
 const lv_xml *lv_s3_read_document(lv_remote_job *job, lv_arena *arena, const char *root);
+/* The `read` of a change whose reply has no body, unless it failed after S3 had sent its status. */
+bool lv_s3_read_confirmation(lv_remote_job *job);
 void lv_s3_set_region(lv_s3 *s3, lv_str region);
 
 void lv_s3_explain(lv_remote_job *job, const lv_http_reply *reply, lv_refusal *refusal);

@@ -76,3 +76,19 @@ const lv_xml *lv_s3_read_document(lv_remote_job *job, lv_arena *arena, const cha
         lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not a %s", root);
     return NULL;
 }
+
+bool lv_s3_read_confirmation(lv_remote_job *job)
+{
+    lv_str body = lv_str_trim(lv_buf_str(&job->call.reply.body));
+    if (!body.size)
+        return true;
+    lv_arena arena = {0};
+    const lv_xml *document = lv_xml_parse(&arena, body);
+    bool confirmed = document && !lv_xml_is(document, "Error");
+    if (!document)
+        lv_remote_job_refuse(job, LV_TRANSIENT, "the reply is cut short, or is not S3's");
+    else if (!confirmed)
+        job->refusal = lv_remote_job_explain(job, &job->call.reply);
+    lv_arena_release(&arena);
+    return confirmed;
+}

@@ -130,4 +130,5 @@ static bool read_page(lv_remote_job *job)
             lv_remote_job_refuse(job, LV_FAILED, "the listing does not say whether or where it goes on"));
 }
 
-const lv_step lv_s3_list = {"s3:ListBucket", build, lv_page_consume, .read = read_page};
+const lv_step lv_s3_list = {"s3:ListBucket", build, lv_page_consume, .read = read_page,
+                            .version_permission = "s3:ListBucketVersions"};

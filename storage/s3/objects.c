@@ -14,11 +14,13 @@ static void build_write(lv_remote_job *job)
 {
     lv_s3_call_object(job, "PUT");
     lv_buf_set(&job->body, job->request->body);
-    lv_s3_add_body_checksum(job); /* which buckets with Object Lock demand */
+    /* Object Lock demands an MD5, and directory buckets take none. */
+    if (!lv_s3_of(job)->zone.size)
+        lv_s3_add_body_checksum(job);
     lv_step_ask_only_if_absent(job);
 }
 
-const lv_step lv_s3_write = {"s3:PutObject", .build = build_write};
+const lv_step lv_s3_write = {"s3:PutObject", build_write, .read = lv_s3_read_confirmation};
 
 static void build_stat(lv_remote_job *job)
 {

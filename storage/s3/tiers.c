@@ -289,4 +289,5 @@ static bool tolerate_thaw(lv_remote_job *job)
                          "RestoreAlreadyInProgress InvalidObjectState ObjectAlreadyInActiveTierError");
 }
 
-const lv_step lv_s3_thaw = {"s3:RestoreObject", build_thaw, .tolerate = tolerate_thaw};
+const lv_step lv_s3_thaw = {"s3:RestoreObject", build_thaw, .read = lv_s3_read_confirmation,
+                            .tolerate = tolerate_thaw};

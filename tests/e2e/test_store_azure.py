@@ -150,6 +150,20 @@ def test_names_that_azure_encodes(adls_container, open_store):
     assert store.walk() == ["not\uffffa%20character"]
 
 
+@pytest.mark.parametrize("alias", ["d/live.", "d/live..", "d./live", "d\\live"])
+def test_a_name_that_azure_reads_as_another_is_never_changed(azurite_container, open_through_mock, alias):
+    store = open_through_mock(azurite_container)
+    store.write_all(["d/live", "a", "b"])
+    store.front.script.append(blob_page((f"<Name>t/{alias}</Name>", "")))
+    assert store.list()[0].kind == Kind.SPECIAL
+    store.front.requests.clear()
+    assert store.run(Op.DELETE, alias).failures == {0: Code.FAILED}
+    assert store.run(Op.SET_CLASS, alias, storage_class="Archive").failures == {0: Code.FAILED}
+    assert store.run(Op.DELETE, "a", alias, "b").failures == {1: Code.FAILED}
+    assert azurite_container.keys() == {"t/d/live"}
+    assert not any("live" in seen.path or b"live" in seen.body for seen in store.front.requests)
+
+
 def test_hadoops_folder_markers_are_special(azurite_container, open_store):
     azurite_container.put("t/d", b"", metadata={"hdi_isfolder": "true"})
     azurite_container.put("t/empty", b"")

@@ -90,7 +90,9 @@ def test_an_empty_page_with_a_token_goes_on(bucket, store):
     assert "a+b/=" in store.front.requests[-1].query.values()
 
 
-@pytest.mark.parametrize("reply", [None, Reply(500), Reply(504)], ids=["hang-up", "500", "504"])
+@pytest.mark.parametrize(
+    "reply", [None, Reply(408), Reply(500), Reply(504)], ids=["hang-up", "408", "500", "504"]
+)
 def test_a_create_whose_reply_is_lost_is_never_repeated(bucket, store, reply):
     store.read("a")  # leaves a connection open, on which curl would resend by itself
     store.front.script.append(lambda request: forward(request, bucket.endpoint) and reply)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.buckets import GcsBucket
 from support.mock_http import Reply
 from support.store import Code, Kind, Op
@@ -72,6 +73,26 @@ def test_soft_deleted_objects_are_merged_in_order(gcs_bucket, open_through_mock)
         for after in ("", "b"):
             listed = store.list(versions=True, max_keys=size, after=after)
             assert [(o.path, o.kind, o.version) for o in listed] == [e for e in expected if e[0] > after]
+
+
+def test_tokens_that_go_round_end_a_listing_of_versions(gcs_bucket, open_through_mock):
+    store = open_through_mock(gcs_bucket)
+    store.front.script += [Reply(200, PAGE | {"nextPageToken": token}) for token in "abab"]
+    assert "same page token" in store.run(Op.LIST, versions=True).message
+
+
+@pytest.mark.parametrize("member", [{"items": OBJECT}, {"prefixes": "t/d/"}, {"nextPageToken": 2}])
+def test_a_member_of_the_wrong_type_is_not_taken_for_an_absent_one(gcs_bucket, open_through_mock, member):
+    store = open_through_mock(gcs_bucket)
+    store.front.script.append(Reply(200, PAGE | member))
+    assert "not a listing" in store.run(Op.LIST, single_attempt=True).message
+
+
+def test_a_catalog_can_turn_credentials_off(mock_server, open_store):
+    server = mock_server(lambda request: Reply(200, PAGE))
+    settings = {"gcs.service.host": server.url, "gcs.no-auth": "true"}
+    assert open_store("gs://lake/t", {"GOOGLE_BEARER_TOKEN": "mine"}, settings).list() == []
+    assert "authorization" not in server.requests[0].headers
 
 
 def test_buckets_with_and_without_soft_delete(gcs_bucket, open_through_mock):

@@ -67,6 +67,29 @@ def test_a_denial_names_the_permission(mock_s3):
     assert "s3:DeleteObject" in mock_s3.run(Op.DELETE, "f").causes[0]
 
 
+def test_a_denial_about_versions_names_their_permission(mock_s3):
+    mock_s3.front.script += [s3_error(403, "AccessDenied")] * 2 + [delete_result(b="AccessDenied")]
+    assert "s3:ListBucketVersions" in mock_s3.run(Op.LIST, versions=True).advice
+    assert "s3:DeleteObjectVersion" in mock_s3.run(Op.DELETE, ("a", "1")).causes[0]
+    assert "s3:DeleteObjectVersion" in mock_s3.run(Op.DELETE, ("a", "1"), ("b", "1")).causes[1]
+
+
+@pytest.mark.parametrize("reply", [s3_error(200, "InternalError"), Reply(200, "<Error><Co")])
+def test_an_error_inside_a_200_confirms_no_change(mock_s3, reply):
+    mock_s3.front.respond = lambda request: reply
+    assert mock_s3.run(Op.DELETE, "f", single_attempt=True).code == Code.TRANSIENT
+    assert mock_s3.run(Op.THAW, "f", single_attempt=True).code == Code.TRANSIENT
+    assert mock_s3.run(Op.WRITE, path="f", body="1", single_attempt=True).code == Code.TRANSIENT
+    assert mock_s3.run(Op.WRITE, path="f", body="1", only_if_absent=True).code == Code.UNKNOWN_OUTCOME
+    assert len(mock_s3.front.requests) == 4
+
+
+def test_a_write_to_a_directory_bucket_is_checked_by_its_signature(mock_server, open_store):
+    server = mock_server(lambda request: Reply(501 if "content-md5" in request.headers else 200))
+    open_store("s3://lake--use1-az4--x-s3/t", s3_environment(server.url)).write_all(["f"], b"rows")
+    assert server.requests[0].headers["x-amz-content-sha256"] == hashlib.sha256(b"rows").hexdigest()
+
+
 def test_a_missing_bucket_does_not_count_as_deleted(s3_bucket, open_store):
     store = open_store("s3://no-such-bucket/t", s3_bucket.env)
     assert store.run(Op.DELETE, "a").code == store.run(Op.DELETE, "a", "b").code == Code.NOT_FOUND

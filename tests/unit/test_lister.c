@@ -155,6 +155,25 @@ TEST(a_listing_out_of_order_fails)
     store->base.ops->destroy(&store->base);
 }
 
+static void go_round(memory_store *store, lv_request *request)
+{
+    size_t page = store->requests[LV_OP_LIST];
+    assert_in_range(page, 1, 100);
+    request->data.size = 0;
+    request->next_token.size = 0;
+    lv_buf_printf(&request->next_token, "%zu", page < 10 ? page : 10 + page % 7);
+}
+
+TEST(a_listing_whose_tokens_go_round_fails)
+{
+    lv_error err;
+    memory_store *store = memory_store_new("s3://b/t");
+    store->after = go_round;
+    assert_fails(lv_list_directory(&store->base, LV_STR(""), ignore, NULL, &err), &err, LV_FAILED,
+                 "does not advance");
+    store->base.ops->destroy(&store->base);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +181,7 @@ int main(void)
         cmocka_unit_test(keys_that_no_sample_foretold_are_listed_in_parallel),
         cmocka_unit_test(a_flat_table_is_split_by_prefix_where_there_is_no_start_key),
         cmocka_unit_test(a_listing_out_of_order_fails),
+        cmocka_unit_test(a_listing_whose_tokens_go_round_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
