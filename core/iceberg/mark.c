@@ -222,6 +222,10 @@ bool lv_iceberg_mark(lv_table *base, const lv_policy *policy, lv_marker *marker,
         return false;
     if (!lv_iceberg_report(table, &vacuum->expiry, &vacuum->walked, marker, err) || !take_witness(table, err))
         return lv_iceberg_explain_missing(table, vacuum->expiry.metadata, err);
+    /* A listing keeps the vended credentials that it begins with. */
+    if (table->catalog && base->host->now_ms(base->host) >= table->renew_access_ms &&
+        !lv_iceberg_refresh(table, err))
+        return false;
     warn(table, policy);
     return !policy->expire || lv_iceberg_journal_recover(&vacuum->journal, base, marker, err);
 }

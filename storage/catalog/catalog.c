@@ -60,6 +60,13 @@ bool lv_catalog_no_such_table(const lv_catalog *catalog, lv_catalog_name table, 
     return false;
 }
 
+bool lv_catalog_check_page(json_object *page, const char *items, const char *token, lv_error *err)
+{
+    return (json_object_is_type(page, json_type_object) && lv_json_may_be(page, items, json_type_array) &&
+            lv_json_may_be(page, token, json_type_string)) ||
+           lv_fail(err, LV_FAILED, "the reply is not a listing");
+}
+
 void lv_catalog_visit_table(lv_catalog_name space, lv_str table, lv_catalog_visitor visit, void *context)
 {
     lv_buf name = {0};

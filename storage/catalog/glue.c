@@ -5,7 +5,7 @@
 #include "storage/service.h"
 #include "storage/system.h"
 
-enum { THROTTLED_ATTEMPTS = 8, FIRST_WAIT_MS = 100 };
+enum { ATTEMPTS = 8, FIRST_WAIT_MS = 100 };
 
 typedef struct glue_catalog {
     lv_catalog base;
@@ -13,18 +13,39 @@ typedef struct glue_catalog {
     lv_buf id, region, endpoint;
 } glue_catalog;
 
-static lv_code code_of(lv_str type, int status, bool changes)
+/* AWS names an error in one of three places, perhaps as "namespace#Name:detail". */
+static lv_str error_name(const lv_http_reply *reply, json_object *json)
 {
-    if (lv_str_ends(type, LV_STR("EntityNotFoundException")))
-        return LV_NOT_FOUND;
-    if (lv_str_ends(type, LV_STR("ConcurrentModificationException")))
-        return LV_CONFLICT;
-    if (lv_str_ends(type, LV_STR("ThrottlingException")))
-        return LV_THROTTLED;
-    bool in_doubt = status >= 500 || status == 408 ||
-                    lv_str_ends(type, LV_STR("OperationTimeoutException")) ||
-                    lv_str_ends(type, LV_STR("InternalServiceException"));
-    return !in_doubt ? LV_FAILED : changes ? LV_UNKNOWN_OUTCOME : LV_TRANSIENT;
+    lv_str type =
+        lv_setting_or(lv_http_reply_header(reply, "x-amzn-errortype"),
+                      lv_setting_or(lv_json_get_str(json, "__type"), lv_json_get_str(json, "code")));
+    type = lv_str_take_until(&type, ':');
+    if (lv_str_find_byte(type, '#') != LV_NOWHERE)
+        lv_str_take_until(&type, '#');
+    return type;
+}
+
+static lv_code code_of(lv_str name, int status, bool changes)
+{
+    static const struct {
+        const char *name;
+        lv_code code;
+    } meanings[] = {
+        {"EntityNotFoundException", LV_NOT_FOUND},
+        {"ConcurrentModificationException", LV_CONFLICT},
+        {"ThrottlingException", LV_THROTTLED},
+        {"Throttling", LV_THROTTLED},
+        {"TooManyRequestsException", LV_THROTTLED},
+        {"RequestLimitExceeded", LV_THROTTLED},
+        {"OperationTimeoutException", LV_TRANSIENT},
+        {"InternalServiceException", LV_TRANSIENT},
+        {"FederationSourceRetryableException", LV_TRANSIENT},
+    };
+    lv_code code = status >= 500 || status == 408 ? LV_TRANSIENT : LV_FAILED;
+    for (size_t i = 0; i < LV_COUNT(meanings); i++)
+        if (lv_str_is(name, meanings[i].name))
+            code = meanings[i].code;
+    return code == LV_TRANSIENT && changes ? LV_UNKNOWN_OUTCOME : code;
 }
 
 static bool read_reply(const lv_http_request *request, const lv_http_reply *reply, bool changes,
@@ -36,7 +57,7 @@ static bool read_reply(const lv_http_request *request, const lv_http_reply *repl
         *result = json;
         return true;
     }
-    lv_str type = lv_json_get_str(json, "__type");
+    lv_str type = error_name(reply, json);
     lv_str token = lv_http_find_header(lv_buf_str(&request->headers), "x-amz-security-token");
     lv_buf said = {0};
     lv_add_server_text(&said, type, &token, 1);
@@ -50,7 +71,7 @@ static bool read_reply(const lv_http_request *request, const lv_http_reply *repl
 }
 
 static bool call_once(glue_catalog *catalog, const char *action, json_object *body, json_object **result,
-                      lv_error *err)
+                      bool *try_again, lv_error *err)
 {
     bool changes = strcmp(action, "UpdateTable") == 0;
     lv_http_request request = {.method = "POST", .body = lv_json_text(body)};
@@ -64,22 +85,24 @@ static bool call_once(glue_catalog *catalog, const char *action, json_object *bo
               lv_http_exchange(lv_storage_http(catalog->storage), &request,
                                (lv_http_options){.once = changes}, &reply, err) &&
               read_reply(&request, &reply, changes, result, err);
+    /* Glue throttles and times out with a 400, which the HTTP client has not retried. */
+    *try_again = !ok && (err->code == LV_THROTTLED || (err->code == LV_TRANSIENT && reply.status == 400));
     lv_buf_release(&target);
     lv_http_reply_release(&reply);
     lv_http_request_release(&request);
     return ok;
 }
 
-/* Takes over `body`. The caller owns *result. Glue throttles with a 400, which HTTP would not retry. */
+/* Takes over `body`. The caller owns *result. */
 static bool call(glue_catalog *catalog, const char *action, json_object *body, json_object **result,
                  lv_error *err)
 {
     *result = NULL;
     if (catalog->id.size)
         lv_json_set_str(body, "CatalogId", lv_buf_str(&catalog->id));
-    bool ok;
-    for (int attempt = 1; !(ok = call_once(catalog, action, body, result, err)) &&
-                          err->code == LV_THROTTLED && attempt < THROTTLED_ATTEMPTS;
+    bool ok, try_again;
+    for (int attempt = 1;
+         !(ok = call_once(catalog, action, body, result, &try_again, err)) && try_again && attempt < ATTEMPTS;
          attempt++) {
         uint32_t jitter;
         lv_random_bytes(&jitter, sizeof jitter);
@@ -178,6 +201,7 @@ static bool swap(lv_catalog *base, lv_catalog_name name, const lv_catalog_entry 
 static bool get_names(glue_catalog *catalog, const lv_str *database, json_object *names, lv_error *err)
 {
     lv_fingerprint_set tokens = {0};
+    const char *key = database ? "TableList" : "DatabaseList";
     json_object *page = NULL;
     bool ok = true;
     for (lv_str token = {0}; ok && (!page || token.size); token = lv_json_get_str(page, "NextToken")) {
@@ -187,8 +211,10 @@ static bool get_names(glue_catalog *catalog, const lv_str *database, json_object
         bool is_new = lv_fingerprint_set_add(&tokens, lv_fingerprint_wide(token, 0));
         json_object_put(page);
         ok = call(catalog, database ? "GetTables" : "GetDatabases", body, &page, err) &&
-             (is_new || lv_fail(err, LV_FAILED, "a listing of Glue repeats its pages"));
-        json_object *items = lv_json_get_array(page, database ? "TableList" : "DatabaseList");
+             (is_new || lv_fail(err, LV_FAILED, "a listing of Glue repeats its pages")) &&
+             (lv_catalog_check_page(page, key, "NextToken", err) ||
+              lv_error_wrap(err, "catalog %s", lv_buf_cstr(&catalog->base.uri)));
+        json_object *items = lv_json_get_array(page, key);
         for (size_t i = 0; i < lv_json_length(items); i++) {
             json_object *item = json_object_array_get_idx(items, i);
             if (!database || metadata_file_of(item).size)

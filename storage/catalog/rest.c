@@ -71,6 +71,12 @@ static bool take_entry(rest_catalog *catalog, json_object *loaded, lv_str etag, 
 {
     if (!lv_json_get_object(loaded, "metadata"))
         return lv_fail(err, LV_FAILED, "the reply holds no table metadata");
+    /* Without its name, the current metadata file would look like an orphan. */
+    if (!lv_json_get_str(loaded, "metadata-location").size) {
+        lv_error_set(err, LV_REFUSED, "the table has no metadata-location, so it is only staged");
+        return lv_error_advise(err, "Run again once its creation has been committed.");
+    }
+    lv_buf_set(&catalog->client.table_token, lv_json_get_str(lv_json_get_object(loaded, "config"), "token"));
     lv_catalog_entry_release(entry);
     lv_buf_add(&entry->metadata_file, lv_json_get_str(loaded, "metadata-location"));
     lv_buf_add(&entry->token, etag);
@@ -142,9 +148,15 @@ static bool apply(lv_catalog *base, lv_catalog_name table, const lv_iceberg_chan
     return ok || blame(catalog, err);
 }
 
-/* Appends the array `key` of every page to `items`, and releases the request. */
-static bool get_pages(rest_catalog *catalog, lv_http_request *request, const char *key, json_object *items,
-                      lv_error *err)
+static bool is_turned_away(const lv_http_reply *reply)
+{
+    return reply->status == 400 || reply->status == 404 || reply->status == 406;
+}
+
+/* Appends the array `key` of every page to `items`, and releases the request. If `optional`, the server may
+ * turn the first page away. */
+static bool get_pages(rest_catalog *catalog, lv_http_request *request, const char *key, bool optional,
+                      json_object *items, lv_error *err)
 {
     size_t bare_size = request->url.size;
     lv_fingerprint_set tokens = {0};
@@ -157,13 +169,16 @@ static bool get_pages(rest_catalog *catalog, lv_http_request *request, const cha
         request->url.size = bare_size;
         lv_http_add_query(request, "pageToken", token);
         bool is_new = lv_fingerprint_set_add(&tokens, lv_fingerprint_wide(token, 0));
+        optional = optional && !page;
         json_object_put(page);
         page = is_new ? get(catalog, request, &reply, err) : NULL;
-        ok = page || (!is_new && lv_fail(err, LV_FAILED, "a listing repeats its pages"));
+        ok = page ? lv_catalog_check_page(page, key, "next-page-token", err)
+                  : !is_new && lv_fail(err, LV_FAILED, "a listing repeats its pages");
         json_object *found = lv_json_get_array(page, key);
         for (size_t i = 0; i < lv_json_length(found); i++)
             lv_json_push(items, json_object_get(json_object_array_get_idx(found, i)));
     }
+    ok = ok || (optional && is_turned_away(&reply));
     json_object_put(page);
     lv_http_reply_release(&reply);
     lv_fingerprint_set_release(&tokens);
@@ -176,7 +191,7 @@ static bool list_tables(rest_catalog *catalog, lv_catalog_name space, lv_catalog
 {
     json_object *tables = lv_json_new_array();
     lv_http_request request = tables_request(catalog, "GET", space);
-    bool ok = get_pages(catalog, &request, "identifiers", tables, err);
+    bool ok = get_pages(catalog, &request, "identifiers", false, tables, err);
     for (size_t i = 0; ok && i < lv_json_length(tables); i++)
         lv_catalog_visit_table(space, lv_json_get_str(json_object_array_get_idx(tables, i), "name"), visit,
                                context);
@@ -193,15 +208,13 @@ static bool get_children(rest_catalog *catalog, lv_catalog_name space, json_obje
         lv_http_add_query(&request, "parent", lv_buf_str(&parent));
     lv_buf_release(&parent);
     /* Catalogs with one level of namespaces answer a question about the second with a client error. */
-    return get_pages(catalog, &request, "namespaces", children, err) ||
-           (space.count &&
-            (err->code == LV_NOT_FOUND || lv_str_starts(lv_str_of(err->message), LV_STR("HTTP 400"))));
+    return get_pages(catalog, &request, "namespaces", space.count > 0, children, err);
 }
 
 /* Some servers ignore the parent, so only true children count. */
 static bool read_child(json_object *child, lv_catalog_name space, lv_str *parts)
 {
-    if (lv_json_length(child) != space.count + 1 || space.count >= MAX_NAMESPACE_DEPTH)
+    if (lv_json_length(child) != space.count + 1)
         return false;
     for (size_t i = 0; i <= space.count; i++) {
         parts[i] = lv_json_as_str(json_object_array_get_idx(child, i));
@@ -214,11 +227,13 @@ static bool read_child(json_object *child, lv_catalog_name space, lv_str *parts)
 static bool list_below(rest_catalog *catalog, lv_catalog_name space, lv_catalog_visitor visit, void *context,
                        lv_error *err)
 {
+    if (space.count > MAX_NAMESPACE_DEPTH)
+        return lv_fail(err, LV_FAILED, "its namespaces nest more than %d deep", MAX_NAMESPACE_DEPTH);
     json_object *children = lv_json_new_array();
     bool ok = (space.count == 0 || list_tables(catalog, space, visit, context, err)) &&
               get_children(catalog, space, children, err);
     for (size_t i = 0; ok && i < lv_json_length(children); i++) {
-        lv_str parts[MAX_NAMESPACE_DEPTH];
+        lv_str parts[MAX_NAMESPACE_DEPTH + 1];
         if (read_child(json_object_array_get_idx(children, i), space, parts))
             ok = list_below(catalog, (lv_catalog_name){parts, space.count + 1}, visit, context, err);
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/time.h"
 #include "core/iceberg/metadata.h"
+#include "storage/auth/crypto.h"
 #include "storage/environment.h"
 #include "storage/http/retry.h"
 #include "storage/system.h"
@@ -15,6 +16,8 @@ void lv_rest_client_release(lv_rest_client *client)
     json_object_put(client->options);
     lv_buf_release(&client->base_url);
     lv_buf_release(&client->token);
+    lv_buf_release(&client->table_token);
+    lv_buf_release(&client->aws_token);
 }
 
 static lv_str option(const lv_rest_client *client, const char *key, lv_str fallback)
@@ -30,17 +33,35 @@ static lv_str client_secret(lv_str *id)
     return secret;
 }
 
+/* What the server said, unless it quotes anything secret that it was sent. */
+static void add_server_text(const lv_rest_client *client, lv_buf *out, lv_str said)
+{
+    LV_ARRAY(lv_str) secrets = {0};
+    lv_str id;
+    LV_PUSH(secrets, client_secret(&id));
+    LV_PUSH(secrets, lv_buf_str(&client->token));
+    LV_PUSH(secrets, lv_buf_str(&client->table_token));
+    LV_PUSH(secrets, lv_buf_str(&client->aws_token));
+    for (lv_str rest = lv_env(HEADERS_VARIABLE); rest.size;) {
+        lv_str value = lv_str_take_until(&rest, '\n');
+        lv_str_take_until(&value, ':');
+        while (value.size) /* word by word, as a server may quote "Basic KEY" without its scheme */
+            LV_PUSH(secrets, lv_str_trim(lv_str_take_until(&value, ' ')));
+    }
+    lv_add_server_text(out, said, secrets.items, secrets.count);
+    free(secrets.items);
+}
+
 bool lv_rest_failure(const lv_rest_client *client, const lv_http_reply *reply, lv_error *err)
 {
     json_object *json = NULL;
-    lv_str said = lv_buf_str(&reply->body), id;
+    lv_str said = lv_buf_str(&reply->body);
     if (lv_json_parse(said, &json, err))
         said = lv_setting_or(
             lv_json_get_str(lv_json_get(json, "error"), "message"),
             lv_setting_or(lv_json_get_str(json, "error_description"), lv_json_get_str(json, "error")));
-    lv_str secrets[] = {lv_buf_str(&client->token), client_secret(&id)};
     lv_buf text = {0};
-    lv_add_server_text(&text, said, secrets, LV_COUNT(secrets));
+    add_server_text(client, &text, said);
     lv_code code = lv_http_status_code(reply->status);
     lv_error_set(err, code == LV_OK ? LV_FAILED : code, "HTTP %d%s%s", reply->status, text.size ? ": " : "",
                  lv_buf_cstr(&text));
@@ -131,8 +152,24 @@ static bool uses_oauth(void)
     return lv_env(CREDENTIAL_VARIABLE).size && lv_env(TOKEN_VARIABLE).size == 0;
 }
 
+static bool uses_sigv4(const lv_rest_client *client)
+{
+    return lv_setting_is_on(lv_json_get_str(client->options, "rest.sigv4-enabled"));
+}
+
+/* Iceberg's own clients send this header, so servers may rely on it. */
+static void state_body_hash(lv_http_request *request)
+{
+    lv_digest hash = lv_sha256(request->body);
+    lv_buf hex = {0};
+    lv_buf_add_hex(&hex, lv_digest_str(&hash));
+    lv_http_add_header(request, "x-amz-content-sha256", lv_buf_str(&hex));
+    lv_buf_release(&hex);
+}
+
 static bool sign(lv_rest_client *client, lv_http_request *request, lv_error *err)
 {
+    state_body_hash(request);
     lv_buf region = {0};
     lv_buf_add(&region, lv_json_get_str(client->options, "rest.signing-region"));
     if (region.size == 0)
@@ -141,6 +178,8 @@ static bool sign(lv_rest_client *client, lv_http_request *request, lv_error *err
     bool ok = region.size
                   ? lv_storage_sign_aws(client->storage, request, service, lv_buf_str(&region), err)
                   : lv_fail(err, LV_USAGE, "SigV4 needs AWS_REGION or the option rest.signing-region");
+    lv_buf_set(&client->aws_token,
+               lv_http_find_header(lv_buf_str(&request->headers), "x-amz-security-token"));
     lv_buf_release(&region);
     return ok;
 }
@@ -151,15 +190,16 @@ static bool authorise(lv_rest_client *client, lv_http_request *request, lv_error
         lv_buf_set(&client->token, lv_env(TOKEN_VARIABLE));
     else if ((client->token.size == 0 || lv_monotonic_ms() >= client->renew_ms) && !fetch_token(client, err))
         return false;
-    if (lv_setting_is_on(lv_json_get_str(client->options, "rest.sigv4-enabled")))
+    if (uses_sigv4(client))
         return sign(client, request, err);
     if (client->token.size)
         lv_http_add_bearer(request, lv_buf_str(&client->token));
     return true;
 }
 
-static bool send_once(lv_rest_client *client, const lv_http_request *request, lv_http_reply *reply,
-                      lv_error *err)
+/* With `bearer`, or with the user's own credentials if that is empty. */
+static bool send_once(lv_rest_client *client, const lv_http_request *request, lv_str bearer,
+                      lv_http_reply *reply, lv_error *err)
 {
     lv_http_options options = {
         .once = request->body.size > 0, .reply_limit = LV_ICEBERG_MAX_METADATA_BYTES, .patience = 4};
@@ -169,18 +209,32 @@ static bool send_once(lv_rest_client *client, const lv_http_request *request, lv
     if (request->body.size)
         lv_http_add_header(&full, "content-type", LV_STR("application/json"));
     add_extra_headers(&full);
-    bool ok = authorise(client, &full, err) &&
+    if (bearer.size)
+        lv_http_add_bearer(&full, bearer);
+    bool ok = (bearer.size || authorise(client, &full, err)) &&
               lv_http_exchange(lv_storage_http(client->storage), &full, options, reply, err);
     lv_http_request_release(&full);
     return ok;
 }
 
+static bool rejects_token(const lv_http_reply *reply)
+{
+    return reply->status == 401 || reply->status == 419; /* 419: it has expired */
+}
+
 bool lv_rest_call(lv_rest_client *client, const lv_http_request *request, lv_http_reply *reply, lv_error *err)
 {
-    if (!send_once(client, request, reply, err))
+    /* The table's token may have run out, or be good for reading only. */
+    if (request->body.size && client->table_token.size && !uses_sigv4(client)) {
+        if (!send_once(client, request, lv_buf_str(&client->table_token), reply, err))
+            return false;
+        if (!rejects_token(reply) && reply->status != 403)
+            return true;
+    }
+    if (!send_once(client, request, LV_STR(""), reply, err))
         return false;
-    if (!uses_oauth() || (reply->status != 401 && reply->status != 419)) /* 419: the token has expired */
+    if (!uses_oauth() || !rejects_token(reply))
         return true;
     client->token.size = 0;
-    return send_once(client, request, reply, err);
+    return send_once(client, request, LV_STR(""), reply, err);
 }

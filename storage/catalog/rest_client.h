@@ -9,7 +9,9 @@ typedef struct lv_rest_client {
     json_object *options; /* the server's defaults, then the user's, then the server's overrides */
     lv_buf base_url;      /* up to, and without, "/v1" */
     lv_buf token;
-    int64_t renew_ms; /* when a token from OAuth2 should be replaced */
+    lv_buf table_token; /* for commits, if the last load of a table gave one */
+    lv_buf aws_token;   /* of the last signed request */
+    int64_t renew_ms;   /* when a token from OAuth2 should be replaced */
 } lv_rest_client;
 
 void lv_rest_client_release(lv_rest_client *client);

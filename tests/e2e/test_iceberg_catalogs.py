@@ -1,5 +1,6 @@
 """Tables that pyiceberg wrote, through each kind of catalog, with other writers and with faults."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -21,6 +22,7 @@ from support.iceberg import (
     read_metadata,
     snapshot_ids,
 )
+from support.mock_http import forward, s3_error
 
 JAVA = pytest.param("java_rest", marks=pytest.mark.long)
 
@@ -289,6 +291,80 @@ def test_rest_gets_one_removal_under_a_requirement_for_every_ref(rest_catalog):
     assert rest_catalog.mock.requests[0].query == {"warehouse": "s3://a b"}
 
 
+def test_a_table_without_a_metadata_location_is_refused(rest_catalog):
+    table = rest_catalog.create("db.t")
+    before = files_of(table)
+    rest_catalog.mock.vend = lambda: {"metadata-location": None}
+    result = rest_catalog.run("remove-orphans", "db.t", *ANY_AGE, status=None)
+    assert files_of(table) == before
+    assert result.status == 3 and "metadata-location" in result.stderr
+
+
+@pytest.mark.parametrize(("accepted", "tried"), [("for-table", 1), ("for-catalog", 2), ("neither", 2)])
+def test_a_commit_bears_the_token_that_came_with_the_table(rest_catalog, accepted, tried):
+    rest_catalog.create("db.t")
+    rest_catalog.env["LAKEVAC_CATALOG_TOKEN"] = "for-catalog"
+    rest_catalog.mock.vend = lambda: {"config": {"token": "for-table"}}
+    borne = []
+
+    def gate(request):
+        if request.method == "POST":
+            borne.append(request.headers["authorization"].removeprefix("Bearer "))
+            return borne[-1] != accepted and rest_error(401, f"not {borne[0]}")
+
+    rest_catalog.mock.gate = gate
+    result = expire(rest_catalog, status=int(accepted == "neither"))
+    assert borne == ["for-table", "for-catalog"][:tried] and "for-table" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        rest_error(400, "stale"),
+        rest_error(404, "stale"),
+        (200, {"next-page-token": 2}),
+        (200, {"namespaces": "b"}),
+    ],
+)
+def test_discovery_does_not_end_quietly_at_a_bad_page(rest_catalog, reply):
+    for space in ("db", ("db", "a"), ("db", "b")):
+        rest_catalog.py.create_namespace(space)
+    rest_catalog.mock.gate = lambda request: request.query == {"parent": "db", "pageToken": "1"} and reply
+    assert f"catalog {rest_catalog.uri}" in rest_catalog.run("vacuum", "--discover", "db", status=1).stderr
+
+
+@pytest.mark.parametrize("status", [400, 404, 406])
+def test_discovery_in_a_catalog_with_one_level_of_namespaces(rest_catalog, status):
+    rest_catalog.create("db.t")
+    rest_catalog.mock.gate = lambda request: "parent" in request.query and rest_error(status, "one level")
+    assert rest_catalog.run("vacuum", "--discover", "db", "--dry-run", "--json").json["table"] == "db.t"
+
+
+@pytest.mark.parametrize(("depth", "status"), [(32, 0), (33, 1)])
+def test_discovery_follows_namespaces_to_a_limit(rest_catalog, depth, status):
+    def gate(request):
+        if request.path.endswith("/tables"):
+            return 200, {}
+        if "parent" in request.query:
+            child = [*request.query["parent"].split("|"), "n"]
+            return 200, {"namespaces": [child] if len(child) <= depth else []}
+
+    rest_catalog.mock.gate = gate
+    result = rest_catalog.run("vacuum", "--discover", "n", status=status)
+    assert ("more than 32 deep" in result.stderr) == bool(status)
+
+
+@pytest.mark.parametrize("header", ["x-api-key", "x-amz-security-token"])
+def test_a_server_that_quotes_a_secret_header_is_not_quoted(rest_catalog, header):
+    rest_catalog.env = s3_environment(rest_catalog.uri) | {
+        "AWS_SESSION_TOKEN": "hush-session",
+        "LAKEVAC_CATALOG_HEADERS": "X-Api-Key: Key hush-gateway",
+    }
+    rest_catalog.mock.gate = lambda request: rest_error(403, f"no {request.headers[header].split()[-1]}")
+    result = rest_catalog.run("vacuum", "db.t", "--catalog-option", "rest.sigv4-enabled=true", status=1)
+    assert "HTTP 403" in result.stderr and "hush" not in result.stderr
+
+
 def test_a_bearer_token_is_sent_and_never_shown(rest_catalog, tmp_path):
     rest_catalog.create("db.t")
     rest_catalog.mock.gate = lambda request: (
@@ -361,7 +437,8 @@ def test_sigv4_agrees_with_botocore(rest_catalog):
         copy.context["timestamp"] = request.headers["x-amz-date"]
         signer = SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "s3tables", "eu-west-1")
         expected = signer.signature(signer.string_to_sign(copy, signer.canonical_request(copy)), copy)
-        return signature != expected and rest_error(403, "bad signature")
+        hashed = request.headers["x-amz-content-sha256"] == hashlib.sha256(request.body).hexdigest()
+        return (signature != expected or not hashed) and rest_error(403, "bad signature")
 
     rest_catalog.create("db.t")
     rest_catalog.mock.gate, rest_catalog.env = gate, s3_environment(rest_catalog.uri)
@@ -397,6 +474,81 @@ def test_vended_credentials_reach_the_workers_and_are_renewed(rest_catalog, mini
     result = rest_catalog.run("vacuum", "db.t", *NO_RETENTION, "--json", "--plan", tmp_path / "plan")
     assert (len(minio_bucket.keys("t/data/")), rest_catalog.ids("db.t")) == (1, [2])
     assert SECRET_KEY not in result.stdout + result.stderr + (tmp_path / "plan").read_text(errors="replace")
+
+
+def test_receipts_name_a_write_path_while_credentials_are_renewed(rest_catalog, minio_bucket, tmp_path):
+    """Under ThreadSanitizer, this shows that a receipt reads no store that a fence replaces."""
+    keys = {"s3.access-key-id": ACCESS_KEY, "s3.secret-access-key": SECRET_KEY, "s3.region": "us-east-1"}
+    keys |= {"s3.endpoint": minio_bucket.endpoint}
+    rest_catalog.py.properties |= keys
+    rest_catalog.create(
+        "db.t", location=minio_bucket.url("t"), properties={"write.data.path": minio_bucket.url("d")}
+    )
+    for number in range(20):
+        minio_bucket.put(f"d/orphan-{number}")
+    before = minio_bucket.keys("d/")
+    rest_catalog.mock.vend = lambda: {
+        "config": keys | {"s3.session-token-expires-at-ms": str(len(rest_catalog.mock.requests))}
+    }
+    time.sleep(1.1)  # the store's clock is known to the second
+    options = ("--include-write-paths", "--max-delete-rate", 10, "--receipt", tmp_path / "receipt")
+    rest_catalog.run("vacuum", "db.t", *NO_RETENTION, *options)
+    named = {json.loads(line)["path"] for line in (tmp_path / "receipt").read_text().splitlines()}
+    gone = {minio_bucket.url(key) for key in before - minio_bucket.keys("d/")}
+    assert len(gone) == 21 and {path for path in named if "://" in path} == gone
+
+
+def test_credentials_that_ran_out_while_the_metadata_was_read_are_renewed_for_the_listing(
+    rest_catalog, minio_bucket, mock_server
+):
+    keys = {"s3.access-key-id": ACCESS_KEY, "s3.secret-access-key": SECRET_KEY, "s3.region": "us-east-1"}
+    rest_catalog.py.properties |= keys | {"s3.endpoint": minio_bucket.endpoint}
+    rest_catalog.create("db.t", location=minio_bucket.url("t"))
+    first_ends = []
+
+    def vend():
+        first_ends.append(first_ends[0] if first_ends else time.time() + 2)
+        ends = {"s3.session-token-expires-at-ms": str(int(first_ends[0] * 1000))}
+        return {"config": keys | ({"s3.endpoint": first.url} | ends if len(first_ends) == 1 else later)}
+
+    def slow_then_spent(request):
+        if "list-type" in request.query:
+            return s3_error(400, "ExpiredToken")
+        time.sleep(max(first_ends[0] - time.time(), 0))
+        return forward(request, minio_bucket.endpoint)
+
+    first, later = mock_server(slow_then_spent), {"s3.endpoint": minio_bucket.endpoint}
+    rest_catalog.mock.vend = vend
+    assert rest_catalog.run("vacuum", "db.t", "--dry-run", "--json").json["files_listed"] > 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (400, {"__type": "com.amazonaws.glue#ConcurrentModificationException:detail"}),
+        (400, {"code": "ConcurrentModificationException"}),
+        (400, {}, {"x-amzn-errortype": "ConcurrentModificationException:detail"}),
+        (400, {"__type": "RequestLimitExceeded"}),
+    ],
+)
+def test_glue_names_its_errors_in_several_ways(glue_catalog, reply):
+    glue_catalog.create("db.t")
+    glue_catalog.mock.on_commit.append(lambda perform: reply)
+    assert expire(glue_catalog, "--json").json["snapshots_expired"] == 2
+
+
+@pytest.mark.parametrize("kind", ["OperationTimeoutException", "FederationSourceRetryableException"])
+def test_after_a_passing_fault_of_glue_a_read_is_repeated_and_a_commit_read_back(glue_catalog, kind):
+    glue_catalog.create("db.t")
+    glue_catalog.mock.script.append((400, {"__type": kind}))
+    glue_catalog.mock.on_commit.append(lambda perform: perform() and (400, {"__type": kind}))
+    assert expire(glue_catalog, "--json").json["snapshots_expired"] == 2
+    assert len(glue_catalog.mock.commits) == 1
+
+
+def test_discovery_in_glue_does_not_end_quietly_at_a_bad_page(glue_catalog):
+    glue_catalog.mock.script.append((200, {"TableList": [], "NextToken": 2}))
+    assert "not a listing" in glue_catalog.run("vacuum", "--discover", "db", status=1).stderr
 
 
 def test_glue_keeps_the_rest_of_the_definition_and_outlasts_throttling(glue_catalog):

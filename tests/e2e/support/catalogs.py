@@ -168,6 +168,7 @@ class GlueMock(Mock):
     def __init__(self, endpoint):
         super().__init__()
         self.endpoint = endpoint
+        self.script = []  # replies to give first
 
     def forward(self, request, target, body):
         headers = {name: request.headers[name] for name in ("authorization", "content-type")}
@@ -192,6 +193,8 @@ class GlueMock(Mock):
 
     def __call__(self, request):
         self.requests.append(request)
+        if self.script:
+            return self.script.pop(0)
         if request.headers["x-amz-target"] == "AWSGlue.UpdateTable":
             return self.commit(request, lambda: self.update(request))
         return self.forward(request, request.headers["x-amz-target"], request.body)
