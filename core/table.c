@@ -18,21 +18,27 @@ void lv_table_destroy(lv_table **table)
     *table = NULL;
 }
 
+lv_str lv_property(json_object *properties, const char *key)
+{
+    json_object *value = lv_json_get(properties, key);
+    return !value || json_object_is_type(value, json_type_string) ? lv_json_as_str(value)
+                                                                  : lv_json_text(value);
+}
+
 bool lv_check_hold(json_object *properties, lv_error *err)
 {
-    lv_str reason = lv_json_get_str(properties, LV_PROPERTY_HOLD);
+    lv_str reason = lv_property(properties, LV_PROPERTY_HOLD);
     if (!reason.data)
         return true;
     lv_error_set(err, LV_REFUSED, "the table is on hold: %.*s", LV_STR_ARG(reason));
     return lv_error_advise(err, "To lift the hold: lakevac properties TABLE --unset " LV_PROPERTY_HOLD);
 }
 
-bool lv_read_witness(lv_store *store, lv_str path, int64_t *size, uint64_t *hash, lv_error *err)
+bool lv_read_witness(lv_store *store, lv_str path, uint64_t *hash, lv_error *err)
 {
     lv_request request = {.op = LV_OP_READ, .path = path, .length = LV_WITNESS_BYTES};
     lv_store_submit(store, &request);
     bool ok = lv_store_wait(store, &request, err);
-    *size = (int64_t)request.data.size;
     *hash = lv_fingerprint(lv_buf_str(&request.data), 0);
     lv_request_release(store, &request);
     return ok;
@@ -40,9 +46,8 @@ bool lv_read_witness(lv_store *store, lv_str path, int64_t *size, uint64_t *hash
 
 bool lv_check_witness(lv_store *store, const lv_table_state *state, lv_error *err)
 {
-    int64_t size;
     uint64_t hash;
-    bool found = lv_read_witness(store, state->witness_path, &size, &hash, err);
+    bool found = lv_read_witness(store, state->witness_path, &hash, err);
     if (found ? hash == state->witness_hash : err->code != LV_NOT_FOUND)
         return found;
     lv_error_set(err, LV_REFUSED, "%.*s/%.*s has %s during the run: the table may have been replaced",

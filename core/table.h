@@ -26,6 +26,8 @@ typedef struct lv_policy {
     int64_t retain_last;
     const int64_t *snapshot_ids;
     size_t snapshot_id_count;
+    json_object
+        *planned_expiry; /* a stored plan's lv_table_state.expiry: no more than that expires. May be NULL */
 } lv_policy;
 
 /* Ordered: where several references name one file, the last of these wins. */
@@ -93,9 +95,9 @@ typedef struct lv_table_state {
 
     /* A metadata file under the first root that never changes, by which workers recognise the table. */
     lv_str witness_path;
-    int64_t witness_size;  /* how many of its first bytes are hashed; not 0 */
-    uint64_t witness_hash; /* lv_fingerprint with seed 0 */
+    uint64_t witness_hash; /* lv_fingerprint of its first LV_WITNESS_BYTES, with seed 0 */
 
+    json_object *expiry;  /* the snapshots and refs that begin_sweep drops, for a stored plan; may be NULL */
     lv_str history_note;  /* a sentence for the report: which versions stay readable */
     json_object *details; /* the format's own fields for the JSON report; may be NULL */
 } lv_table_state;
@@ -150,16 +152,19 @@ struct lv_table {
     lv_root *roots; /* the first is the table's location; none lies inside another; fixed once marked */
     size_t root_count;
     lv_table_state state;
+    bool committed; /* a commit of ours has landed since it was opened */
 };
 
 /* Every number unset, every flag off. */
 lv_policy lv_policy_default(int64_t now_ms);
 void lv_table_destroy(lv_table **table);
+/* NULL data if it is absent. Properties are strings, but some writers leave numbers and booleans unquoted,
+ * and such a value must not pass for an absent one. */
+lv_str lv_property(json_object *properties, const char *key);
 /* Fails with LV_REFUSED, and the holder's reason, while `properties` has lakevac.hold. */
 LV_MUST_USE bool lv_check_hold(json_object *properties, lv_error *err);
 
-/* Measures and hashes the first LV_WITNESS_BYTES of a file. */
-LV_MUST_USE bool lv_read_witness(lv_store *store, lv_str path, int64_t *size, uint64_t *hash, lv_error *err);
+LV_MUST_USE bool lv_read_witness(lv_store *store, lv_str path, uint64_t *hash, lv_error *err);
 /* Fails with LV_REFUSED if the state's witness is gone or differs: the table is no longer the one marked. */
 LV_MUST_USE bool lv_check_witness(lv_store *store, const lv_table_state *state, lv_error *err);
 

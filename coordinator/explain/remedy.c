@@ -130,7 +130,7 @@ static bool kept_versions_hold_the_log(const advisor *a)
     lv_versions kept = {0};
     lv_error ignored;
     bool holds = !lv_parse_kept_versions(
-        lv_json_get_str(a->run->table->state.properties, LV_PROPERTY_KEEP_VERSIONS), &kept, &ignored);
+        lv_property(a->run->table->state.properties, LV_PROPERTY_KEEP_VERSIONS), &kept, &ignored);
     for (size_t i = 0; i < kept.count; i++) {
         const lv_delta_checkpoint *base = lv_delta_log_checkpoint_at_or_below(log, kept.items[i]);
         holds = holds || !base || base->version <= a->findings->traces.log.last_traced;

@@ -36,7 +36,7 @@ bool lv_survey_replan(lv_run *run, lv_run_request *request, const lv_spool *list
 
 lv_str lv_survey_hold(const lv_run *run)
 {
-    return lv_json_get_str(run->table->state.properties, LV_PROPERTY_HOLD);
+    return lv_property(run->table->state.properties, LV_PROPERTY_HOLD);
 }
 
 void lv_survey_add_hold(const lv_run *run, lv_buf *lines)

@@ -21,6 +21,7 @@ static json_object *describe_policy(const lv_run *run)
     lv_json_set_int(described, "expire_before_ms", policy->expire_before_ms);
     lv_json_set_int(described, "retain_last", policy->retain_last);
     lv_json_set(described, "snapshot_ids", ids);
+    lv_json_set(described, "expiry", json_object_get(run->table->state.expiry));
     return described;
 }
 
@@ -93,13 +94,16 @@ bool lv_stored_plan_read_policy(json_object *header, lv_arena *arena, lv_run_req
     for (size_t i = 0; i < policy->snapshot_id_count; i++)
         snapshot_ids[i] = json_object_get_int64(json_object_array_get_idx(ids, i));
     policy->snapshot_ids = snapshot_ids;
+    policy->planned_expiry = lv_json_get(stored, "expiry");
     request->planner.allow_missing |= lv_json_get_bool(stored, "allow_missing", false);
     if (request->record == LV_RECORD_BY_STORE)
         request->record = lv_json_get_bool(stored, "record", false) ? LV_RECORD_ALWAYS : LV_RECORD_NEVER;
     bool has_sane_retention =
-        policy->retain_ms == LV_UNSET || (policy->retain_ms >= 0 && is_sane_time(policy->retain_ms));
-    return (is_sane_time(policy->now_ms) && is_sane_time(policy->cutoff_ms) && has_sane_retention &&
-            lv_json_get_str(header, "table").size) ||
+        (policy->retain_ms == LV_UNSET || (policy->retain_ms >= 0 && is_sane_time(policy->retain_ms))) &&
+        (policy->expire_before_ms == LV_UNSET || is_sane_time(policy->expire_before_ms)) &&
+        (policy->retain_last == LV_UNSET || policy->retain_last > 0);
+    return (policy->now_ms >= 0 && is_sane_time(policy->now_ms) && is_sane_time(policy->cutoff_ms) &&
+            has_sane_retention && lv_json_get_str(header, "table").size) ||
            lv_fail(err, LV_REFUSED, "the plan is damaged: its header lacks the table or the cutoff");
 }
 

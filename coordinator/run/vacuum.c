@@ -189,7 +189,7 @@ static bool plan_and_sweep(table_vacuum *self, lv_error *err)
     }
     /* "Refused" promises that the table is unchanged. */
     if (!ok && err->code == LV_REFUSED && self->began &&
-        lv_json_get_int(run->table->state.details, "snapshots_expired", 0) > 0)
+        (run->table->committed || run->swept.directories > 0))
         err->code = LV_FAILED;
     if (self->began)
         ok = end_sweep(run, ok, err);

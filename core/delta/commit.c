@@ -123,6 +123,7 @@ static bool try_commit(lv_delta_table *table, const lv_delta_commit *commit, lv_
     bool ok =
         lv_commit_create(table->base.host, table->root.store, lv_str_of(path.text), lv_buf_str(&text), err);
     lv_buf_release(&text);
+    table->base.committed |= ok;
     return ok && lv_delta_snapshot_apply(&table->head, commit->actions, err);
 }
 

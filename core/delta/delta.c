@@ -127,8 +127,7 @@ bool lv_delta_choose_witness(lv_delta_table *table, lv_arena *arena, lv_error *e
                       : lv_delta_log_checkpoint_at_or_below(log, log->latest)->files->path;
     lv_table_state *state = &table->base.state;
     state->witness_path = lv_arena_copy(arena, path);
-    return lv_read_witness(table->root.store, state->witness_path, &state->witness_size, &state->witness_hash,
-                           err);
+    return lv_read_witness(table->root.store, state->witness_path, &state->witness_hash, err);
 }
 
 int64_t lv_delta_now_ms(const lv_delta_table *table)

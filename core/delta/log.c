@@ -35,15 +35,15 @@ bool lv_delta_parse_name(lv_str name, lv_delta_log_file *file)
     *file = (lv_delta_log_file){.part = 1, .parts = 1};
     if (!take_number(&name, VERSION_DIGITS, &file->version))
         return false;
+    file->last_version = file->version;
     if (lv_str_take_prefix(&name, LV_STR("checkpoint.")))
         return parse_checkpoint_name(name, file);
     if (lv_str_is(name, "json") || lv_str_is(name, "crc")) {
         file->kind = lv_str_is(name, "json") ? LV_DELTA_COMMIT : LV_DELTA_CHECKSUM;
         return true;
     }
-    int64_t last;
     file->kind = LV_DELTA_COMPACTION;
-    return take_number(&name, VERSION_DIGITS, &last) && lv_str_is(name, "compacted.json");
+    return take_number(&name, VERSION_DIGITS, &file->last_version) && lv_str_is(name, "compacted.json");
 }
 
 lv_text lv_delta_commit_path(int64_t version)

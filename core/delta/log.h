@@ -23,7 +23,8 @@ typedef enum lv_delta_file_kind {
 typedef struct lv_delta_log_file {
     lv_delta_file_kind kind;
     int64_t version;
-    int64_t part, parts; /* both 1 unless it is part of a multi-part checkpoint */
+    int64_t last_version; /* of a compaction; otherwise the same */
+    int64_t part, parts;  /* both 1 unless it is part of a multi-part checkpoint */
     int64_t size, modified_ms;
     lv_str path; /* from the table's root; empty for a commit, whose path follows from its version */
 } lv_delta_log_file;

@@ -52,12 +52,14 @@ static void note_other(marking *self, const lv_delta_action *action)
 {
     int64_t retention_ms;
     lv_error ignored;
-    if (lv_str_is(action->name, "commitInfo"))
-        self->current.newest_ms =
-            LV_MAX(self->current.newest_ms, lv_json_get_int(action->body, "timestamp", 0));
-    else if (lv_str_is(action->name, "metaData") &&
-             lv_delta_file_retention(action->body, &retention_ms, &ignored))
+    if (lv_str_is(action->name, "commitInfo")) {
+        self->current.in_commit_ms = lv_json_get_int(action->body, "inCommitTimestamp", 0);
+        int64_t stated_ms = LV_MAX(self->current.in_commit_ms, lv_json_get_int(action->body, "timestamp", 0));
+        self->current.newest_ms = LV_MAX(self->current.newest_ms, stated_ms);
+    } else if (lv_str_is(action->name, "metaData") &&
+               lv_delta_file_retention(action->body, &retention_ms, &ignored)) {
         self->shortest_retention_ms = LV_MIN(self->shortest_retention_ms, retention_ms);
+    }
 }
 
 /* A checkpoint's tombstones repeat those of commits, unless the last run found those commits gone. */
@@ -72,7 +74,8 @@ static bool is_collected(const lv_delta_table *table, const lv_delta_action *act
 static bool mark_removal(marking *self, const lv_delta_action *action, lv_error *err)
 {
     /* Change data belongs to no version: it is needed for as long as its commit is inside the window. */
-    int64_t removed_ms = action->kind == LV_DELTA_CDC ? action->written_ms : action->deletion_ms;
+    int64_t removed_ms = action->kind == LV_DELTA_CDC ? LV_MAX(action->written_ms, self->current.in_commit_ms)
+                                                      : action->deletion_ms;
     if (!action->in_checkpoint && action->kind == LV_DELTA_REMOVE) {
         self->current.oldest_removal_ms = LV_MIN(self->current.oldest_removal_ms, removed_ms);
         self->current.newest_ms = LV_MAX(self->current.newest_ms, removed_ms);
@@ -251,6 +254,29 @@ static bool check_lite_is_possible(const lv_delta_table *table, lv_error *err)
     return lv_error_advise(err, "Run one full vacuum (--mode full). Lite ones can then go on from there.");
 }
 
+/* Checksums, compactions and checkpoints follow their commits. One beyond the last commit shows that the log
+ * has lost its end, unless that commit landed while the log was being listed. */
+static bool look_for_lost_commits(lv_delta_table *table, lv_error *err)
+{
+    const lv_delta_log *log = &table->log;
+    const lv_delta_log_file *beyond = NULL;
+    for (size_t i = 0; i < log->others.count; i++)
+        if (log->others.items[i].last_version > log->latest)
+            beyond = &log->others.items[i];
+    lv_store *store = table->root.store;
+    lv_text next = lv_delta_commit_path(log->latest + 1);
+    if (!beyond || lv_store_stat(store, lv_str_of(next.text), &(lv_object){0}, err))
+        return true;
+    if (err->code != LV_NOT_FOUND)
+        return false;
+    lv_error_set(&table->vacuum->doubt, LV_REFUSED, "%.*s/%s is missing, although %.*s is there",
+                 LV_STR_ARG(store->url), next.text, LV_STR_ARG(beyond->path));
+    lv_error_set_advice(&table->vacuum->doubt,
+                        "The files of lost commits would look unused. Restore the commits, or if they were "
+                        "removed on purpose, remove that file too.");
+    return true;
+}
+
 static void fill_state(lv_delta_table *table)
 {
     lv_delta_vacuum *vacuum = table->vacuum;
@@ -290,8 +316,9 @@ bool lv_delta_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, l
         lv_delta_replay_in_doubt(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
                                  &vacuum->marked, &vacuum->doubt, err) &&
         lv_delta_check_protocol(vacuum->marked.protocol, true, err) && lv_delta_fix_cutoff(table, err) &&
-        check_lite_is_possible(table, err) && read_back_to_cutoff(&self, err) &&
-        mark_kept_versions(&self, err) && lv_delta_choose_witness(table, &vacuum->arena, err);
+        look_for_lost_commits(table, err) && check_lite_is_possible(table, err) &&
+        read_back_to_cutoff(&self, err) && mark_kept_versions(&self, err) &&
+        lv_delta_choose_witness(table, &vacuum->arena, err);
     if (ok) {
         summarise_commits(&self);
         fill_state(table);

@@ -46,18 +46,30 @@ static lv_delta_path place(lv_delta_resolver *resolver, lv_str text, bool is_abs
     return path;
 }
 
+static bool decode(lv_delta_resolver *resolver, lv_str logged, lv_str *text, lv_error *err)
+{
+    *text = logged;
+    if (lv_str_find_byte(logged, '%') == LV_NOWHERE)
+        return true;
+    resolver->decoded.size = 0;
+    if (!lv_percent_decode(&resolver->decoded, logged))
+        return lv_fail(err, LV_REFUSED, "the path '%.*s' is not a valid URI: a %% lacks its two hex digits",
+                       LV_STR_ARG(logged));
+    *text = lv_buf_str(&resolver->decoded);
+    return true;
+}
+
+static bool starts_at_a_store(lv_str logged, lv_str decoded)
+{
+    return lv_location_is_absolute(logged) || lv_str_starts(decoded, LV_STR("/"));
+}
+
 bool lv_delta_resolve(lv_delta_resolver *resolver, lv_str logged, lv_delta_path *path, lv_error *err)
 {
-    lv_str text = logged;
-    if (lv_str_find_byte(logged, '%') != LV_NOWHERE) {
-        resolver->decoded.size = 0;
-        if (!lv_percent_decode(&resolver->decoded, logged))
-            return lv_fail(err, LV_REFUSED,
-                           "the path '%.*s' is not a valid URI: a %% lacks its two hex digits",
-                           LV_STR_ARG(logged));
-        text = lv_buf_str(&resolver->decoded);
-    }
-    *path = place(resolver, text, lv_location_is_absolute(logged) || lv_str_starts(text, LV_STR("/")));
+    lv_str text;
+    if (!decode(resolver, logged, &text, err))
+        return false;
+    *path = place(resolver, text, starts_at_a_store(logged, text));
     return true;
 }
 
@@ -112,20 +124,33 @@ static void add_field(lv_buf *key, lv_str field)
     lv_buf_add(key, field);
 }
 
+/* Readers complete a path such as /t/f from the table's store, and compare the rest as it is spelt. */
+static lv_location qualify(const lv_delta_resolver *resolver, lv_str absolute)
+{
+    lv_location location = lv_location_parse(absolute);
+    if (location.scheme.size == 0) {
+        location = lv_location_parse(resolver->root);
+        location.path = absolute;
+    }
+    if (location.scheme.size == 0)
+        location.scheme = LV_STR("file");
+    return location;
+}
+
 bool lv_delta_file_key(lv_delta_resolver *resolver, const lv_delta_action *action, uint64_t seed,
                        lv_wide_fingerprint *key, lv_error *err)
 {
-    lv_delta_path file;
-    if (!lv_delta_resolve(resolver, action->path, &file, err))
+    lv_str path;
+    if (!decode(resolver, action->path, &path, err))
         return false;
-    lv_str path = file.literal.size ? file.literal : file.path;
-    if (file.inside && action->vector.storage_type.size == 0) {
+    bool is_relative = !starts_at_a_store(action->path, path);
+    if (is_relative && action->vector.storage_type.size == 0) {
         *key = lv_fingerprint_wide(path, seed);
         return true;
     }
-    lv_location location = file.inside ? (lv_location){.path = path} : lv_location_parse(path);
+    lv_location location = is_relative ? (lv_location){.path = path} : qualify(resolver, path);
     resolver->key.size = 0;
-    add_field(&resolver->key, lv_location_family(location));
+    add_field(&resolver->key, location.scheme);
     add_field(&resolver->key, location.authority);
     add_field(&resolver->key, location.path);
     add_field(&resolver->key, action->vector.storage_type);

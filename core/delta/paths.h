@@ -29,6 +29,7 @@ LV_MUST_USE bool lv_delta_resolve(lv_delta_resolver *resolver, lv_str logged, lv
 /* The path is empty if there is no vector or it is inline. */
 LV_MUST_USE bool lv_delta_resolve_vector(lv_delta_resolver *resolver, const lv_delta_vector *vector,
                                          lv_delta_path *path, lv_error *err);
-/* What identifies a logical file: its path, however spelt, and its deletion vector. */
+/* What identifies a logical file: its decoded path and its deletion vector. To readers, a relative and an
+ * absolute path are two logical files even where they lead to one, and removing one leaves the other live. */
 LV_MUST_USE bool lv_delta_file_key(lv_delta_resolver *resolver, const lv_delta_action *action, uint64_t seed,
                                    lv_wide_fingerprint *key, lv_error *err);

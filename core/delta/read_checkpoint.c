@@ -13,6 +13,7 @@ typedef struct reader {
     lv_delta_action origin;
     const char *const *names; /* of the fields being read whole */
     LV_ARRAY(lv_delta_log_file) sidecars;
+    int64_t stated_version; /* by checkpointMetadata, or LV_UNSET */
     lv_arena arena;
 } reader;
 
@@ -37,6 +38,8 @@ static bool route(void *context, const lv_delta_action *action, lv_error *err)
     reader *self = context;
     if (lv_str_is(action->name, "sidecar") && !add_sidecar(self, action->body, err))
         return false;
+    if (lv_str_is(action->name, "checkpointMetadata"))
+        self->stated_version = lv_json_get_int(action->body, "version", LV_UNSET);
     unsigned part = action->kind == LV_DELTA_OTHER ? LV_DELTA_TABLE_ACTIONS : LV_DELTA_FILE_ACTIONS;
     return !(self->parts & part) || self->visitor->visit(self->visitor->context, action, err);
 }
@@ -145,6 +148,19 @@ static bool read_parquet_files(reader *self, const lv_delta_log_file *files, siz
     return ok;
 }
 
+/* JSON has no footer to show that it is whole, but where checkpointMetadata comes last, that does. */
+static bool read_json(reader *self, const lv_delta_log_file *file, lv_error *err)
+{
+    self->stated_version = LV_UNSET;
+    if (!lv_delta_read_json_file(self->store, file, &(lv_delta_visitor){route, self, self->visitor->whole},
+                                 err))
+        return false;
+    return self->stated_version == file->version ||
+           lv_fail(err, LV_REFUSED,
+                   "%.*s/%.*s has no checkpointMetadata for its version, so it may be cut short",
+                   LV_STR_ARG(self->store->url), LV_STR_ARG(file->path));
+}
+
 bool lv_delta_read_checkpoint(lv_store *store, const lv_delta_checkpoint *checkpoint, unsigned parts,
                               const lv_delta_visitor *visitor, lv_error *err)
 {
@@ -152,10 +168,9 @@ bool lv_delta_read_checkpoint(lv_store *store, const lv_delta_checkpoint *checkp
     reader self = {.store = store, .visitor = visitor, .parts = parts};
     self.origin =
         (lv_delta_action){.version = first->version, .written_ms = first->modified_ms, .in_checkpoint = true};
-    bool ok =
-        lv_str_ends(first->path, LV_STR(".json"))
-            ? lv_delta_read_json_file(store, first, &(lv_delta_visitor){route, &self, visitor->whole}, err)
-            : read_parquet_files(&self, first, checkpoint->file_count, false, err);
+    bool ok = lv_str_ends(first->path, LV_STR(".json"))
+                  ? read_json(&self, first, err)
+                  : read_parquet_files(&self, first, checkpoint->file_count, false, err);
     if (ok && (parts & LV_DELTA_FILE_ACTIONS))
         ok = read_parquet_files(&self, self.sidecars.items, self.sidecars.count, true, err);
     free(self.sidecars.items);

@@ -15,6 +15,8 @@ typedef struct replay {
     int64_t live_files;
     uint64_t live_bytes;
     int64_t last_file_change;
+    int64_t decided_at[2]; /* the versions of the snapshot's metadata and protocol */
+    lv_error *doubt;
 } replay;
 
 static bool reconcile_file(replay *self, lv_delta_action *action, lv_error *err)
@@ -37,14 +39,30 @@ static bool reconcile_file(replay *self, lv_delta_action *action, lv_error *err)
     return true;
 }
 
+/* The protocol allows one. Of two, some engines take the first and some the last. */
+static void doubt_repeated(const replay *self, const lv_delta_action *action)
+{
+    lv_error_set(self->doubt, LV_REFUSED, "%.*s/%s has two '%.*s' actions that differ",
+                 LV_STR_ARG(self->table->root.store->url), lv_delta_commit_path(action->version).text,
+                 LV_STR_ARG(action->name));
+    lv_error_set_advice(self->doubt,
+                        "Have the engine that writes the table make a checkpoint, which settles it.");
+}
+
 static bool reconcile_other(replay *self, lv_delta_action *action, lv_error *err)
 {
     bool is_protocol = lv_str_is(action->name, "protocol"), is_transaction = lv_str_is(action->name, "txn");
     if (is_protocol || lv_str_is(action->name, "metaData")) {
         json_object **current = is_protocol ? &self->snapshot.protocol : &self->snapshot.metadata;
         action->superseded = *current != NULL;
-        if (!action->superseded)
+        if (!action->superseded) {
             *current = json_object_get(action->body);
+            self->decided_at[is_protocol] = action->version;
+        } else if (self->visitor && !action->in_checkpoint &&
+                   action->version == self->decided_at[is_protocol] &&
+                   !json_object_equal(*current, action->body)) {
+            doubt_repeated(self, action);
+        }
         if (!json_object_is_type(action->body, json_type_object))
             return lv_fail(err, LV_REFUSED, "the action '%.*s' is not an object", LV_STR_ARG(action->name));
     } else if (is_transaction || lv_str_is(action->name, "domainMetadata")) {
@@ -151,7 +169,8 @@ static bool check(const replay *self, lv_error *err)
 bool lv_delta_replay_in_doubt(lv_delta_table *table, int64_t version, const lv_delta_visitor *visitor,
                               lv_delta_snapshot *snapshot, lv_error *doubt, lv_error *err)
 {
-    replay self = {.table = table, .visitor = visitor, .seed = lv_random_u64(table->base.host)};
+    replay self = {
+        .table = table, .visitor = visitor, .seed = lv_random_u64(table->base.host), .doubt = doubt};
     self.snapshot.version = version;
     bool ok = read_log(&self, err);
     /* An unknown feature explains whatever else could not be read. */

@@ -11,7 +11,8 @@
 LV_MUST_USE bool lv_delta_replay(lv_delta_table *table, int64_t version, const lv_delta_visitor *visitor,
                                  lv_delta_snapshot *snapshot, lv_error *err);
 
-/* The same, but a disagreement with the checksum file goes into *doubt, which is otherwise left alone. */
+/* The same, but where the log contradicts itself the error goes into *doubt, which is otherwise left alone.
+ */
 LV_MUST_USE bool lv_delta_replay_in_doubt(lv_delta_table *table, int64_t version,
                                           const lv_delta_visitor *visitor, lv_delta_snapshot *snapshot,
                                           lv_error *doubt, lv_error *err);

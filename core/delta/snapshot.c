@@ -169,6 +169,10 @@ bool lv_delta_check_protocol(json_object *protocol, bool to_write, lv_error *err
                      reader, writer, NEWEST_READER, NEWEST_WRITER);
         return lv_error_advise(err, "Use a newer lakevac, or the engine that writes the table.");
     }
+    if (to_write && writer == NEWEST_WRITER && !lv_json_get(protocol, "writerFeatures"))
+        return lv_fail(err, LV_REFUSED, "the table's protocol has writer version 7 but no writerFeatures") ||
+               lv_error_advise(err,
+                               "Its features cannot be known. Restore the commit or checkpoint that set it.");
     for (size_t list = 0; list < (to_write ? 2 : 1); list++) {
         json_object *names = lv_json_get(protocol, feature_lists[list]);
         if (names && !json_object_is_type(names, json_type_array))

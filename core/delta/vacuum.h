@@ -8,6 +8,7 @@
 typedef struct lv_delta_commit_times {
     int64_t version;
     int64_t oldest_removal_ms; /* INT64_MAX if it removes nothing */
+    int64_t in_commit_ms;      /* 0 without in-commit timestamps, which precede every file action */
     int64_t newest_ms;         /* of the file, its commitInfo and its removals */
 } lv_delta_commit_times;
 
@@ -22,7 +23,7 @@ typedef struct lv_delta_vacuum {
     int64_t expired_through, recorded_through;
     bool has_kept_versions, has_iceberg_metadata;
 
-    lv_error doubt; /* the log disagrees with its checksum file, so nothing may be deleted */
+    lv_error doubt; /* the log contradicts itself, so nothing may be deleted */
     bool has_garbage, has_garbage_in_data;
 
     lv_delta_snapshot fenced;

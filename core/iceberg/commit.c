@@ -137,7 +137,9 @@ bool lv_iceberg_commit(lv_iceberg_table *table, lv_iceberg_proposal propose, voi
         lv_iceberg_metadata *base = lv_iceberg_metadata_hold(table->head);
         lv_iceberg_change change = lv_iceberg_change_new(base);
         bool proposed = propose(context, base, &change, err);
-        bool ok = proposed && (lv_json_length(change.updates) == 0 || try_commit(table, base, &change, err));
+        bool is_empty = lv_json_length(change.updates) == 0;
+        bool ok = proposed && (is_empty || try_commit(table, base, &change, err));
+        table->base.committed |= ok && !is_empty;
         lv_iceberg_change_release(&change);
         lv_iceberg_metadata_release(&base);
         if (ok || !proposed || err->code != LV_CONFLICT)

@@ -56,14 +56,22 @@ static bool read_rules(lv_iceberg_expiry *expiry, const lv_policy *policy, rules
     return true;
 }
 
-static void keep_refs(lv_iceberg_expiry *expiry, const rules *rule, bool expire)
+static bool may_drop_ref(const lv_policy *policy, const lv_iceberg_ref *ref)
+{
+    json_object *planned = lv_json_get(policy->planned_expiry, "refs");
+    return policy->expire && !lv_str_is(ref->name, LV_ICEBERG_MAIN) &&
+           (!policy->planned_expiry ||
+            lv_json_get_int(planned, ref->name.data, LV_UNSET) == ref->snapshot->id);
+}
+
+static void keep_refs(lv_iceberg_expiry *expiry, const rules *rule, const lv_policy *policy)
 {
     const lv_iceberg_metadata *metadata = expiry->metadata;
     for (size_t i = 0; i < metadata->ref_count; i++) {
         const lv_iceberg_ref *ref = &metadata->refs[i];
         int64_t age_ms = rule->now_ms - ref->snapshot->timestamp_ms;
-        expiry->ref_expires[i] = expire && !lv_str_is(ref->name, LV_ICEBERG_MAIN) &&
-                                 age_ms > or_else(ref->max_ref_age_ms, rule->max_ref_age_ms);
+        expiry->ref_expires[i] =
+            may_drop_ref(policy, ref) && age_ms > or_else(ref->max_ref_age_ms, rule->max_ref_age_ms);
         expiry->refs_expiring += expiry->ref_expires[i];
         if (!expiry->ref_expires[i])
             keep(expiry, ref->snapshot, LV_FATE_REF, ref);
@@ -105,7 +113,7 @@ static void keep_recent(lv_iceberg_expiry *expiry, const rules *rule)
 static bool keep_held(lv_iceberg_expiry *expiry, lv_error *err)
 {
     lv_versions held = {0};
-    bool ok = lv_parse_kept_versions(lv_json_get_str(expiry->metadata->properties, LV_PROPERTY_KEEP_VERSIONS),
+    bool ok = lv_parse_kept_versions(lv_property(expiry->metadata->properties, LV_PROPERTY_KEEP_VERSIONS),
                                      &held, err);
     for (size_t i = 0; ok && i < held.count; i++) {
         const lv_iceberg_snapshot *snapshot = lv_iceberg_find_snapshot(expiry->metadata, held.items[i]);
@@ -160,6 +168,24 @@ static void keep_streaming(lv_iceberg_expiry *expiry)
     free((void *)order);
 }
 
+/* New commits push snapshots out of a branch's last N. Nobody has reviewed those, and the plan lacks their
+ * files. */
+static void keep_unplanned(lv_iceberg_expiry *expiry, json_object *planned_ids)
+{
+    const lv_iceberg_metadata *metadata = expiry->metadata;
+    bool *planned = lv_alloc(metadata->snapshot_count, sizeof(bool));
+    for (size_t i = 0; i < lv_json_length(planned_ids); i++) {
+        int64_t id = json_object_get_int64(json_object_array_get_idx(planned_ids, i));
+        const lv_iceberg_snapshot *snapshot = lv_iceberg_find_snapshot(metadata, id);
+        if (snapshot)
+            planned[snapshot - metadata->snapshots] = true;
+    }
+    for (size_t i = 0; i < metadata->snapshot_count; i++)
+        if (!planned[i])
+            keep(expiry, &metadata->snapshots[i], LV_FATE_UNPLANNED, NULL);
+    free(planned);
+}
+
 /* Runs when only refs and holds have been applied. An id that is gone may be from a plan applied twice. */
 static bool check_named(const lv_iceberg_expiry *expiry, int64_t id, lv_error *err)
 {
@@ -188,7 +214,7 @@ bool lv_iceberg_expiry_select(lv_iceberg_expiry *expiry, lv_iceberg_metadata *me
     rules rule;
     if (!read_rules(expiry, policy, &rule, err))
         return false;
-    keep_refs(expiry, &rule, policy->expire);
+    keep_refs(expiry, &rule, policy);
     if (!keep_held(expiry, err))
         return false;
     for (size_t i = 0; i < named; i++)
@@ -201,6 +227,8 @@ bool lv_iceberg_expiry_select(lv_iceberg_expiry *expiry, lv_iceberg_metadata *me
         if (snapshot)
             *verdict_of(expiry, snapshot) = (lv_iceberg_verdict){LV_FATE_EXPIRES, NULL};
     }
+    if (policy->planned_expiry)
+        keep_unplanned(expiry, lv_json_get(policy->planned_expiry, "snapshots"));
     for (size_t i = 0; i < metadata->snapshot_count; i++)
         expiry->snapshots_expiring += expiry->verdicts[i].fate == LV_FATE_EXPIRES;
     return true;
@@ -210,6 +238,21 @@ bool lv_iceberg_expires(const lv_iceberg_expiry *expiry, int64_t snapshot_id)
 {
     const lv_iceberg_snapshot *snapshot = lv_iceberg_find_snapshot(expiry->metadata, snapshot_id);
     return snapshot && verdict_of(expiry, snapshot)->fate == LV_FATE_EXPIRES;
+}
+
+json_object *lv_iceberg_expiry_json(const lv_iceberg_expiry *expiry)
+{
+    const lv_iceberg_metadata *metadata = expiry->metadata;
+    json_object *json = lv_json_new_object(), *ids = lv_json_new_array(), *refs = lv_json_new_object();
+    for (size_t i = 0; i < metadata->snapshot_count; i++)
+        if (expiry->verdicts[i].fate == LV_FATE_EXPIRES)
+            lv_json_push(ids, lv_allocated(json_object_new_int64(metadata->snapshots[i].id)));
+    for (size_t i = 0; i < metadata->ref_count; i++)
+        if (expiry->ref_expires[i])
+            lv_json_set_int(refs, metadata->refs[i].name.data, metadata->refs[i].snapshot->id);
+    lv_json_set(json, "snapshots", ids);
+    lv_json_set(json, "refs", refs);
+    return json;
 }
 
 static bool drop_refs(const lv_iceberg_expiry *planned, const lv_iceberg_expiry *fresh,

@@ -12,6 +12,7 @@ typedef enum lv_iceberg_fate {
     LV_FATE_RECENT,    /* on no branch: staged, or rolled back */
     LV_FATE_HELD,      /* by lakevac.keep-versions */
     LV_FATE_STREAMING, /* the last that a streaming writer committed */
+    LV_FATE_UNPLANNED, /* it has become due since the plan that is being applied was made */
 } lv_iceberg_fate;
 
 typedef struct lv_iceberg_verdict {
@@ -35,6 +36,8 @@ LV_MUST_USE bool lv_iceberg_expiry_select(lv_iceberg_expiry *expiry, lv_iceberg_
                                           const lv_policy *policy, lv_error *err);
 void lv_iceberg_expiry_release(lv_iceberg_expiry *expiry);
 bool lv_iceberg_expires(const lv_iceberg_expiry *expiry, int64_t snapshot_id);
+/* What it drops, in the form of lv_policy.planned_expiry. The caller owns the result. */
+json_object *lv_iceberg_expiry_json(const lv_iceberg_expiry *expiry);
 
 /* Adds to `change` what `planned` drops, for the later metadata that `fresh` was selected from. Fails
  * with LV_CONFLICT if the table has since come to keep any of it. */

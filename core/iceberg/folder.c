@@ -58,11 +58,12 @@ static bool ambiguous(lv_store *store, int64_t version, lv_error *err)
 }
 
 /* The hint may lag, but readers step from it one version at a time and would stop at a gap. */
-static bool check_hint(const lv_iceberg_folder *folder, lv_store *store, lv_str hint, lv_error *err)
+static bool check_hint(lv_iceberg_folder *folder, lv_store *store, lv_str hint, lv_error *err)
 {
     int64_t hinted, from_hint = 0, highest = 0;
     if (!lv_str_to_int(hint, &hinted) || hinted < 0)
         hinted = folder->version;
+    folder->hinted = hinted;
     for (size_t i = 0; i < folder->listed.count; i++) {
         int64_t version = version_of(folder->listed.items[i].path);
         from_hint += version >= hinted;
@@ -189,6 +190,12 @@ lv_str lv_iceberg_folder_catalog_file(const lv_iceberg_folder *folder, const lv_
             return path;
     }
     return (lv_str){0};
+}
+
+bool lv_iceberg_folder_leads_through(const lv_iceberg_folder *folder, lv_str path)
+{
+    return folder->current.size && lv_str_take_prefix(&path, LV_STR(LV_ICEBERG_FOLDER)) &&
+           lv_str_find_byte(path, '/') == LV_NOWHERE && version_of(path) >= folder->hinted;
 }
 
 static bool write_checksum(lv_store *store, lv_str hint, lv_error *err)

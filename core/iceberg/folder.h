@@ -17,6 +17,7 @@ LV_MUST_USE bool lv_iceberg_list_metadata(lv_store *store, lv_arena *arena, lv_i
 typedef struct lv_iceberg_folder {
     lv_buf current;  /* a path in the store */
     int64_t version; /* the N of vN; LV_UNSET if `current` is named as by a catalog, and so only a guess */
+    int64_t hinted;  /* where readers started when it was listed */
     int64_t size, modified_ms;
     lv_iceberg_listing listed;
     lv_arena arena;
@@ -29,6 +30,8 @@ LV_MUST_USE bool lv_iceberg_folder_update(lv_iceberg_folder *folder, lv_store *s
 /* A file that a catalog wrote there and that `metadata` does not descend from, or an empty view. If there
  * is one, only that catalog knows which version is current. */
 lv_str lv_iceberg_folder_catalog_file(const lv_iceberg_folder *folder, const lv_iceberg_metadata *metadata);
+/* Whether readers pass this file on their way from the version hint to the current version. */
+bool lv_iceberg_folder_leads_through(const lv_iceberg_folder *folder, lv_str path);
 /* Commits the version after the current one. *hinted says whether the version hint followed. */
 LV_MUST_USE bool lv_iceberg_folder_commit(const lv_iceberg_folder *folder, lv_host *host, lv_store *store,
                                           lv_str suffix, lv_str contents, bool *hinted, lv_error *err);

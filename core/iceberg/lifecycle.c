@@ -83,8 +83,7 @@ static bool choose_witness(lv_table *base, lv_arena *arena, lv_error *err)
             continue;
         lv_table_state *state = &base->state;
         state->witness_path = lv_arena_copy(arena, place.path);
-        return lv_read_witness(base->roots[0].store, state->witness_path, &state->witness_size,
-                               &state->witness_hash, err);
+        return lv_read_witness(base->roots[0].store, state->witness_path, &state->witness_hash, err);
     }
     lv_error_set(err, LV_REFUSED, "the table's metadata does not lie under its location, %s",
                  head->location.data);

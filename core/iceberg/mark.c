@@ -19,6 +19,7 @@ void lv_iceberg_vacuum_destroy(lv_iceberg_vacuum **vacuum)
         free((*vacuum)->strays[i].items);
     lv_arena_release(&(*vacuum)->arena);
     json_object_put((*vacuum)->details);
+    json_object_put((*vacuum)->expiry_json);
     free(*vacuum);
     *vacuum = NULL;
 }
@@ -116,15 +117,14 @@ static bool take_witness(lv_iceberg_table *table, lv_error *err)
     lv_iceberg_vacuum *vacuum = table->vacuum;
     const lv_iceberg_metadata *metadata = vacuum->expiry.metadata;
     lv_iceberg_place file = lv_iceberg_locate(&table->places, metadata->file);
-    bool fleeting = lv_str_equal_nocase(lv_json_get_str(metadata->properties, LV_ICEBERG_DELETE_AFTER_COMMIT),
+    bool fleeting = lv_str_equal_nocase(lv_property(metadata->properties, LV_ICEBERG_DELETE_AFTER_COMMIT),
                                         LV_STR("true"));
     if (file.root == 0 && lv_iceberg_path_is_plain(file.path) && (!fleeting || vacuum->witness.size == 0))
         vacuum->witness = lv_arena_copy(&vacuum->arena, file.path);
     lv_table_state *state = &table->base.state;
     state->witness_path = vacuum->witness;
     if (vacuum->witness.size)
-        return lv_read_witness(table->places.roots[0].store, vacuum->witness, &state->witness_size,
-                               &state->witness_hash, err);
+        return lv_read_witness(table->places.roots[0].store, vacuum->witness, &state->witness_hash, err);
     lv_error_set(err, LV_REFUSED, "none of the table's files lies under its location, %s",
                  metadata->location.data);
     return lv_error_advise(err,
@@ -202,6 +202,7 @@ static void describe(lv_iceberg_table *table, const lv_policy *policy)
     state->properties = metadata->properties;
     state->history_note = lv_iceberg_history_note(vacuum, false);
     state->details = vacuum->details = details_of(&vacuum->expiry, policy);
+    state->expiry = vacuum->expiry_json = lv_iceberg_expiry_json(&vacuum->expiry);
     set_cutoff(state, policy, &vacuum->expiry);
 }
 

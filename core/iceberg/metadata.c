@@ -1,6 +1,7 @@
 #include "core/iceberg/metadata.h"
 
 #include "core/base/codec.h"
+#include "core/table.h"
 
 #include <inttypes.h>
 
@@ -325,12 +326,6 @@ int64_t lv_iceberg_summary_count(const lv_iceberg_snapshot *snapshot, const char
     return lv_str_to_int(lv_json_get_str(snapshot->summary, key), &count) ? count : LV_UNSET;
 }
 
-/* Properties are strings, but some writers put numbers and booleans there. */
-static lv_str property_text(json_object *properties, const char *key)
-{
-    return lv_str_of(json_object_get_string(lv_json_get(properties, key)));
-}
-
 static bool refuse_property(const char *key, lv_str text, const char *expected, lv_error *err)
 {
     lv_error_set(err, LV_REFUSED, "table property %s is '%.*s', not %s", key, LV_STR_ARG(text), expected);
@@ -340,14 +335,14 @@ static bool refuse_property(const char *key, lv_str text, const char *expected, 
 bool lv_iceberg_property_int(json_object *properties, const char *key, int64_t least, int64_t *value,
                              lv_error *err)
 {
-    lv_str text = property_text(properties, key);
+    lv_str text = lv_property(properties, key);
     return !text.data || (lv_str_to_int(lv_str_trim(text), value) && *value >= least) ||
            refuse_property(key, text, least > 0 ? "a positive whole number" : "a whole number", err);
 }
 
 bool lv_iceberg_property_bool(json_object *properties, const char *key, bool *value, lv_error *err)
 {
-    lv_str text = property_text(properties, key);
+    lv_str text = lv_property(properties, key);
     if (!text.data)
         return true;
     *value = lv_str_equal_nocase(text, LV_STR("true"));
@@ -358,7 +353,7 @@ bool lv_iceberg_property_bool(json_object *properties, const char *key, bool *va
 bool lv_iceberg_property_gzip(json_object *properties, bool *gzip, lv_error *err)
 {
     const char *key = "write.metadata.compression-codec";
-    lv_str codec = property_text(properties, key);
+    lv_str codec = lv_property(properties, key);
     *gzip = lv_str_equal_nocase(codec, LV_STR("gzip"));
     return *gzip || !codec.data || lv_str_equal_nocase(codec, LV_STR("none")) ||
            refuse_property(key, codec, "none or gzip", err);

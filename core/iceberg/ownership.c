@@ -31,7 +31,7 @@ static bool is_partition_directory(const lv_iceberg_metadata *metadata, lv_str n
 /* Tables that share a data path put the last two parts of their location into each file's path. */
 static bool is_other_tables_object(const lv_iceberg_metadata *metadata, lv_str path)
 {
-    if (!lv_str_equal_nocase(lv_json_get_str(metadata->properties, "write.object-storage.enabled"),
+    if (!lv_str_equal_nocase(lv_property(metadata->properties, "write.object-storage.enabled"),
                              LV_STR("true")))
         return false;
     lv_str location = metadata->location;
@@ -44,20 +44,31 @@ static bool is_other_tables_object(const lv_iceberg_metadata *metadata, lv_str p
     return at == LV_NOWHERE || !lv_str_starts(lv_str_from(path, at + context.size), LV_STR("/"));
 }
 
-lv_name_rule lv_iceberg_judge_name(const lv_table *base, int root, const lv_object *object)
+static bool is_hidden(const lv_table *base, int root, lv_str path)
 {
     const lv_iceberg_metadata *metadata = ((const lv_iceberg_table *)base)->vacuum->expiry.metadata;
-    if (root == 0 && lv_str_is(object->path, LV_ICEBERG_HINT))
-        return LV_NAME_METADATA;
-    if (root > 0 && !base->roots[root].unlisted && is_other_tables_object(metadata, object->path))
-        return LV_NAME_HIDDEN;
-    for (lv_str rest = object->path; rest.size;) {
-        lv_str name = lv_str_take_until(&rest, '/');
+    if (root > 0 && !base->roots[root].unlisted && is_other_tables_object(metadata, path))
+        return true;
+    while (path.size) {
+        lv_str name = lv_str_take_until(&path, '/');
         if (name.size && (name.data[0] == '_' || name.data[0] == '.') &&
             !is_partition_directory(metadata, name))
-            return LV_NAME_HIDDEN;
+            return true;
     }
-    return LV_NAME_ORDINARY;
+    return false;
+}
+
+lv_name_rule lv_iceberg_judge_name(const lv_table *base, int root, const lv_object *object)
+{
+    const lv_iceberg_table *table = (const lv_iceberg_table *)base;
+    const lv_iceberg_metadata *metadata = table->vacuum->expiry.metadata;
+    if (root == 0 && (lv_str_is(object->path, LV_ICEBERG_HINT) ||
+                      lv_iceberg_folder_leads_through(&table->folder, object->path)))
+        return LV_NAME_METADATA;
+    /* A REST catalog need not say which file is current. */
+    if (metadata->file.size == 0 && lv_iceberg_is_metadata_name(object->path))
+        return LV_NAME_METADATA;
+    return is_hidden(base, root, object->path) ? LV_NAME_HIDDEN : LV_NAME_ORDINARY;
 }
 
 void lv_iceberg_notice(lv_table *base, int root, const lv_object *object, bool deletable)
@@ -69,7 +80,7 @@ void lv_iceberg_notice(lv_table *base, int root, const lv_object *object, bool d
         vacuum->lookalike_listed = lv_arena_printf(
             &vacuum->arena, "%.*s/%.*s", LV_STR_ARG(base->roots[root].store->url), LV_STR_ARG(object->path));
     if (object->kind != LV_OBJECT_FILE || !lv_iceberg_is_metadata_name(object->path) ||
-        lv_iceberg_judge_name(base, root, object) != LV_NAME_ORDINARY)
+        is_hidden(base, root, object->path))
         return;
     /* `check` lists the table's own metadata/, and the planner spares a table nested with one. */
     lv_str directory = lv_str_first(object->path, object->path.size - lv_str_base_name(object->path).size);

@@ -121,6 +121,8 @@ static lv_str origin_of(const lv_iceberg_snapshot *snapshot, lv_iceberg_verdict 
         return LV_STR(LV_PROPERTY_KEEP_VERSIONS);
     case LV_FATE_STREAMING:
         return LV_STR("a streaming writer's last");
+    case LV_FATE_UNPLANNED:
+        return LV_STR("not in the plan");
     default:
         return lv_json_get_str(snapshot->summary, "operation");
     }

@@ -56,8 +56,12 @@ static void write_entry(void *context, const lv_entry *entry)
 bool lv_plan_file_write(FILE *file, json_object *header, const lv_spool *entries, lv_error *err)
 {
     chain out = {.file = file};
+    lv_str text = lv_json_text(header);
+    if (text.size > LARGEST_BLOCK)
+        return lv_fail(err, LV_FAILED, "its header would be over %d MiB", LARGEST_BLOCK >> 20) ||
+               lv_error_advise(err, "Expire fewer snapshots at a time.");
     fprintf(file, MAGIC "%d\n", LV_PLAN_FORMAT);
-    lv_buf_set(&out.block, lv_json_text(header));
+    lv_buf_set(&out.block, text);
     write_block(&out);
     bool ok = lv_spool_each(entries, write_entry, &out, err);
     if (ok && out.block.size)

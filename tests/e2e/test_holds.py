@@ -112,6 +112,33 @@ def test_an_expiry_does_not_commit_past_a_hold_set_after_its_mark(s3_bucket, tmp
     assert s3_bucket.keys("t/data/") == {"t/data/A", "t/data/B"}
 
 
+@pytest.mark.parametrize("commit", ["VACUUM START", "a dropped tag"])
+def test_a_hold_met_after_the_run_s_own_commit_is_a_failure_and_no_refusal(s3_bucket, tmp_path, commit):
+    if commit == "VACUUM START":
+        table = HandTable(tmp_path)
+        table.file("data/garbage")
+    else:
+        table = iceberg.Table(tmp_path, location=s3_bucket.url("t"))
+        table.ref("aged", table.commit(add=["A"]), max_ref_age_ms=1)
+        table.write("data/garbage")
+    s3_bucket.upload(tmp_path, "t")
+    held = []
+
+    def hold_after_the_commit(request, forward):
+        reply = forward()
+        if request.method == "PUT" and not held:
+            held.append(True)
+            lakevac("properties", s3_bucket.url("t"), "--set", "lakevac.hold=audit", env=s3_bucket.env)
+        return reply
+
+    with Proxy(s3_bucket) as proxy:
+        proxy.handle = hold_after_the_commit
+        said = lakevac(
+            "vacuum", s3_bucket.url("t"), *NO_RETENTION, "--record", env=proxy.env, status=1
+        ).stderr
+    assert "on hold" in said and s3_bucket.keys("t/data/garbage")
+
+
 def test_a_version_kept_during_a_run_stops_it(tmp_path):
     root = delta_table(tmp_path / "t")
     process = start("vacuum", root, "--max-delete-rate", 3)

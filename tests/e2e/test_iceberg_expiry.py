@@ -194,10 +194,11 @@ def test_a_streaming_writer_s_last_snapshot_stays_until_it_is_named(table, summa
     assert table.snapshots() == {last}
 
 
-def test_a_held_snapshot_stays_and_neither_it_nor_a_ref_s_can_be_named(table):
+@pytest.mark.parametrize("spelt", [str, int])
+def test_a_held_snapshot_stays_and_neither_it_nor_a_ref_s_can_be_named(table, spelt):
     held, tagged, _, last = overwrite(table, "A", "B", "C", "D")
     table.ref("audit", tagged)
-    table.set({"lakevac.keep-versions": str(held)})
+    table.set({"lakevac.keep-versions": spelt(held)})
     for snapshot, reason in ((held, "on hold"), (tagged, "tag 'audit'"), (last, "branch 'main'")):
         assert reason in expire(table, "--snapshot-id", snapshot, status=3).stderr
     expire(table)
@@ -211,6 +212,7 @@ def test_a_held_snapshot_stays_and_neither_it_nor_a_ref_s_can_be_named(table):
         {"gc.enabled": "false"},
         {"gc.enabled": "perhaps"},
         {"lakevac.hold": "audit"},
+        {"lakevac.hold": True},
         {"encryption.key-id": "k"},
     ],
 )
@@ -332,11 +334,28 @@ def test_a_plan_is_applied_later_and_twice(table, tmp_path, command):
     lakevac(command[0], table.root, *command[1:], "--dry-run", "--plan", tmp_path / "plan")
     later = table.commit(add=["C"], days_old=-1)
     lakevac("apply", tmp_path / "plan")
-    assert later in table.snapshots() and len(table.snapshots() - {last}) == 1
+    assert table.snapshots() == {last, later}
     assert table.data() == {"B", "C"}
     table.write("data/A", days_old=0)  # as if the first run had been killed after its commit
     lakevac("apply", tmp_path / "plan")
     assert table.data() == {"B", "C"}
+
+
+def test_a_plan_expires_nothing_that_has_become_due_since(table, tmp_path):
+    _, untagged, aged, moved, head = overwrite(table, *"ABCDE")
+    for name, snapshot in (("dropped", untagged), ("aged", aged), ("was-moved", moved)):
+        table.ref(name, snapshot)
+    table.ref("moved", moved, max_ref_age_ms=1)
+    table.ref("due", moved, max_ref_age_ms=1)
+    expire(table, "--dry-run", "--plan", tmp_path / "plan")
+    del table.metadata["refs"]["dropped"]
+    table.ref("aged", aged, max_ref_age_ms=1)
+    table.ref("moved", aged, max_ref_age_ms=1)
+    (later,) = overwrite(table, "F")
+    report = lakevac("apply", tmp_path / "plan", "--json").json
+    assert (report["snapshots_expired"], report["refs_to_expire"]) == (1, ["due"])
+    assert table.snapshots() == {untagged, aged, moved, head, later}
+    assert_holds_exactly_what_it_needs(read_metadata(table.root))
 
 
 def test_a_plan_spares_a_snapshot_that_was_tagged_since(table, tmp_path):

@@ -180,9 +180,10 @@ def test_an_inventory_does_not_limit_what_expiry_frees(table, tmp_path):
     assert table.data() == {"B", "orphan"}
 
 
-def test_a_data_path_is_listed_only_on_request(table, tmp_path):
+@pytest.mark.parametrize("enabled", ["true", True])
+def test_a_data_path_is_listed_only_on_request(table, tmp_path, enabled):
     shared = Table(tmp_path / "shared")
-    table.set({"write.data.path": f"{shared.location}/data", "write.object-storage.enabled": "true"})
+    table.set({"write.data.path": f"{shared.location}/data", "write.object-storage.enabled": enabled})
     table.commit(recorded=[shared.write("data/0101/db/t/live")])
     shared.write("data/0110/db/t/orphan"), shared.write("data/0110/db/t2/theirs")
     remove(table)
@@ -276,6 +277,14 @@ def test_a_lagging_or_useless_hint_does_not_hide_commits(table, hint):
         (table.root / "metadata/version-hint.text").unlink()
     remove(table)
     assert table.data() == {"A", "B"}
+
+
+def test_metadata_files_from_a_lagging_hint_onwards_stay_although_the_log_has_dropped_them(table):
+    table.commit(add=["B"])
+    table.edit(metadata_log=[])
+    table.write("metadata/version-hint.text", b"2")
+    remove(table)
+    assert sorted(file.name[:2] for file in table.root.glob("metadata/*.json")) == ["v2", "v3", "v4"]
 
 
 def test_doubt_about_the_current_version_is_refused(table):

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 from support.cli import NO_RETENTION, lakevac
-from support.delta import HandTable, add, deletion_vector, metadata, protocol, remove
+from support.delta import HandTable, add, deletion_vector, metadata, ms_ago, protocol, remove
 
 RETENTION = "delta.deletedFileRetentionDuration"
 VECTORS = protocol(readers=["deletionVectors"])
@@ -197,6 +197,22 @@ def test_change_data_stays_while_its_commit_is_inside_the_window(tmp_path):
     assert deleted_by_vacuum(table) == {"_change_data/old"}
 
 
+@pytest.mark.parametrize("mode", ["full", "lite"])
+def test_change_data_is_dated_by_its_in_commit_timestamp(tmp_path, mode):
+    table = HandTable(tmp_path)
+    actions = [
+        {"commitInfo": {"inCommitTimestamp": ms_ago(1)}},
+        {"cdc": {"path": "_change_data/c", "size": 1}},
+    ]
+    commit = table.commit_path(table.commit())
+    commit.write_text("\n".join(map(json.dumps, actions)))
+    os.utime(commit, (0, 0))
+    table.commit(age=0)
+    table.file("_change_data/c")
+    assert deleted_by_vacuum(table, "--mode", mode) == set()
+    assert deleted_by_vacuum(table, "--mode", mode, *NO_RETENTION) == {"_change_data/c"}
+
+
 def test_absolute_and_roundabout_paths_protect_their_files(tmp_path):
     root = tmp_path / "t"
     spellings = [f"{root}/a", f"file:{root}/b", f"file://{root}/c%20d", "./e", "x//f", "../t/g"]
@@ -204,6 +220,18 @@ def test_absolute_and_roundabout_paths_protect_their_files(tmp_path):
     table.commit(remove(f"file://{root}/removed", 30), age=30)
     table.file("a", "b", "c d", "e", "x/f", "g", "removed")
     assert deleted_by_vacuum(table) == {"removed"}
+
+
+@pytest.mark.parametrize(
+    ("added", "removed"), [("f", "{root}/f"), ("file:{root}/f", "f"), ("s3://old/t/f", "s3a://old/t/f")]
+)
+def test_a_file_stays_live_when_another_spelling_of_it_is_removed(tmp_path, added, removed):
+    added, removed = added.format(root=tmp_path), removed.format(root=tmp_path)
+    table = HandTable(tmp_path, add(added))
+    table.commit(add(removed), age=40)
+    table.commit(remove(removed, 30), age=30)
+    table.file("f", "garbage")
+    assert deleted_by_vacuum(table, "--map-prefix", f"s3://old/t={tmp_path}") == {"garbage"}
 
 
 def test_a_clone_s_source_is_never_touched_and_its_namesakes_stay(tmp_path):
@@ -250,6 +278,12 @@ def test_versions_that_an_earlier_vacuum_broke_are_not_called_readable(tmp_path)
             "unknown storage type",
         ),
         ('{"protocol":{"minReaderVersion":1,"minWriterVersion":8}}\n', "writer version 8"),
+        ('{"protocol":{"minReaderVersion":1,"minWriterVersion":7}}\n', "no writerFeatures"),
+        (
+            f"{json.dumps(metadata())}\n{json.dumps(metadata({RETENTION: '90 days'}))}",
+            "two 'metaData' actions",
+        ),
+        (f"{json.dumps(protocol())}\n{json.dumps(protocol('fromTheFuture'))}", "two 'protocol' actions"),
         (json.dumps(protocol("fromTheFuture")), "'fromTheFuture'"),
         (json.dumps(protocol(readers=["catalogManaged"])), "catalog"),
     ],
@@ -273,6 +307,29 @@ def test_a_gap_in_the_log_is_refused(tmp_path):
     table.live("b")
     table.commit_path(1).unlink()
     assert "00000000000000000001.json is missing" in refusal(table)
+
+
+@pytest.mark.parametrize(
+    "name", [f"{2:020}.crc", f"{0:020}.{2:020}.compacted.json", f"{2:020}.checkpoint.{1:010}.{2:010}.parquet"]
+)
+def test_a_log_that_has_lost_its_last_commit_is_refused(tmp_path, name):
+    table = HandTable(tmp_path)
+    table.live("a")
+    table.live("b")
+    (table.log / name).write_text("{}")
+    table.commit_path(2).unlink()
+    assert f"{2:020}.json is missing, although _delta_log/{name}" in refusal(table)
+
+
+def test_a_json_checkpoint_without_its_checkpoint_metadata_is_refused(tmp_path):
+    table = HandTable(tmp_path, protocol=protocol(readers=["v2Checkpoint"]))
+    table.live("a", "b")
+    actions = [table.protocol, table.metadata, add("a"), add("b"), {"checkpointMetadata": {"version": 1}}]
+    checkpoint = table.log / f"{1:020}.checkpoint.{uuid.uuid4()}.json"
+    checkpoint.write_text("\n".join(map(json.dumps, actions[:3])))
+    assert "may be cut short" in refusal(table)
+    checkpoint.write_text("\n".join(map(json.dumps, actions)))
+    assert deleted_by_vacuum(table) == {"garbage"}
 
 
 def test_a_partition_directory_is_no_table(tmp_path):
