@@ -65,9 +65,6 @@ lv_name_rule lv_iceberg_judge_name(const lv_table *base, int root, const lv_obje
     if (root == 0 && (lv_str_is(object->path, LV_ICEBERG_HINT) ||
                       lv_iceberg_folder_leads_through(&table->folder, object->path)))
         return LV_NAME_METADATA;
-    /* A REST catalog need not say which file is current. */
-    if (metadata->file.size == 0 && lv_iceberg_is_metadata_name(object->path))
-        return LV_NAME_METADATA;
     return is_hidden(base, root, object->path) ? LV_NAME_HIDDEN : LV_NAME_ORDINARY;
 }
 

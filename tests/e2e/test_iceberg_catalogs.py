@@ -634,16 +634,6 @@ def test_the_catalog_and_not_the_newest_file_says_what_is_current(sqlite_catalog
     assert not failed.exists() and sqlite_catalog.ids("db.t") == [2]
 
 
-@catalogs("rest")
-def test_metadata_files_stay_if_the_catalog_does_not_say_which_is_current(catalog):
-    table = catalog.create("db.t")
-    before = files_of(table)
-    (local(table.location()) / "data" / "orphan").write_text("data")
-    catalog.mock.vend = lambda: {"metadata-location": None}
-    catalog.run("remove-orphans", "db.t", *ANY_AGE)
-    assert files_of(table) == before
-
-
 def test_a_catalog_that_the_table_has_left_is_refused(sqlite_catalog, tmp_path):
     table = sqlite_catalog.create("db.t")
     left_behind = shutil.copy(tmp_path / "catalog.db", tmp_path / "old.db")
