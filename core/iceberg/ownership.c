@@ -61,7 +61,6 @@ static bool is_hidden(const lv_table *base, int root, lv_str path)
 lv_name_rule lv_iceberg_judge_name(const lv_table *base, int root, const lv_object *object)
 {
     const lv_iceberg_table *table = (const lv_iceberg_table *)base;
-    const lv_iceberg_metadata *metadata = table->vacuum->expiry.metadata;
     if (root == 0 && (lv_str_is(object->path, LV_ICEBERG_HINT) ||
                       lv_iceberg_folder_leads_through(&table->folder, object->path)))
         return LV_NAME_METADATA;
