@@ -95,6 +95,7 @@ need_test_tools() {
     need_python
     need_packages postgresql
     need_packages iproute2 nftables
+    need_packages man-db zsh
     need_conda minio minio-server
     need_conda moto moto
     need_azurite

@@ -1,11 +1,15 @@
 """The manual pages and shell completions that the build makes from the command tables."""
 
+import pty
 import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from support.cli import lakevac
-from support.paths import BUILD
+from support.cli import lakevac, wait_until
+from support.paths import BUILD, WORKER
+from support.services import require
 
 SHARE = BUILD / "share"
 
@@ -17,6 +21,27 @@ def complete(*words):
     return subprocess.check_output(
         ["bash", "-c", script, "bash", SHARE / "lakevac.bash", *words], text=True
     ).split()
+
+
+def render(page):
+    man = require(Path(shutil.which("man") or "/usr/bin/man"))
+    env = {"MANWIDTH": "80", "LC_ALL": "C.UTF-8"}
+    result = lakevac("--warnings=w", "--local-file", SHARE / page, program=man, env=env)
+    assert result.stderr == ""
+    return result.stdout
+
+
+@pytest.mark.parametrize("page", ["lakevac.1", "lakevac-worker.1"])
+def test_a_manual_renders_without_warnings_and_fits_a_terminal(page):
+    text = render(page)
+    assert "SEE ALSO" in text and "\N{HYPHEN}" not in text
+    assert [line for line in text.splitlines() if len(line) > 80 and not line.startswith(" " * 14)] == []
+
+
+def test_the_workers_manual_has_every_word_of_its_help():
+    assert " ".join(lakevac("--help", program=WORKER).stdout.split()) in " ".join(
+        render("lakevac-worker.1").split()
+    )
 
 
 def test_the_manual_has_every_command_and_its_options():
@@ -39,3 +64,31 @@ def test_the_manual_has_every_command_and_its_options():
 )
 def test_bash_completes_commands_and_options_and_leaves_paths_to_the_shell(words, expected):
     assert complete(*words) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "completed"),
+    [
+        ("vac", "vacuum"),
+        ("lifecycle th", "lifecycle thaw"),
+        ("lifecycle thaw t --spe", "lifecycle thaw t --speed"),
+        ("vacuum t --no-ret", "vacuum t --no-retention-check"),
+        ("apply eve", "apply events.plan"),
+    ],
+)
+def test_zsh_completes_commands_options_and_paths(cluster, tmp_path, typed, completed):
+    zsh = require(Path(shutil.which("zsh") or "/usr/bin/zsh"))
+    (tmp_path / "events.plan").touch()
+    (tmp_path / ".zshrc").write_text(
+        f"fpath=('{SHARE}' $fpath); autoload compinit; compinit -u -D\n"
+        'lakevac() { print -r -- "$*" > line; exit }\n'
+        "zle-line-init() { : > ready }; zle -N zle-line-init\n"
+    )
+    keyboard, terminal = pty.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+        env = {"ZDOTDIR": str(tmp_path), "TERM": "dumb"}
+        shell = cluster.start(zsh, "-d", "-i", stdin=stdin, cwd=tmp_path, env=env, start_new_session=True)
+        wait_until((tmp_path / "ready").exists)
+        keys.write(f"lakevac {typed}\t\n".encode())
+        assert shell.finish().stderr == ""
+    assert (tmp_path / "line").read_text() == f"{completed}\n"
