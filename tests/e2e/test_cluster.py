@@ -13,17 +13,6 @@ from support.paths import WORKER
 from support.proxy import Proxy
 
 
-@pytest.fixture
-def table(tmp_path):
-    return littered_table(tmp_path / "t")
-
-
-@pytest.fixture
-def url(table, s3_bucket):
-    s3_bucket.upload(table.root, "t")
-    return s3_bucket.url("t")
-
-
 def test_a_worker_that_starts_first_serves_one_run_after_another(cluster, tmp_path):
     worker = cluster.worker()
     worker.wait_for("waiting for a coordinator")

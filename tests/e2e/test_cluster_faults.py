@@ -12,22 +12,11 @@ from pathlib import Path
 
 import pytest
 from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
-from support.cluster import LIVE, data_keys, littered_table, wait_for_a_delete
+from support.cluster import LIVE, data_keys, wait_for_a_delete
 from support.delta import add, backdate, files_in, read, set_age, write
 from support.namespaces import ip, namespace, within
 
 LEASE_S = 5
-
-
-@pytest.fixture
-def table(tmp_path):
-    return littered_table(tmp_path / "t")
-
-
-@pytest.fixture
-def url(table, s3_bucket):
-    s3_bucket.upload(table.root, "t")
-    return s3_bucket.url("t")
 
 
 PHASES = {
