@@ -1,9 +1,11 @@
 #include "storage/environment.h"
 
+#include "core/base/time.h"
+
 #include <errno.h>
 #include <stdio.h>
 
-enum { LARGEST_FILE = 4 << 20, READ_SIZE = 4096 };
+enum { LARGEST_FILE = 4 << 20, READ_SIZE = 4096, DEFAULT_STALL_SECONDS = 30 };
 
 lv_str lv_env_first(const char *const *names)
 {
@@ -58,4 +60,13 @@ bool lv_settings_file_read(lv_str path, lv_buf *contents, lv_error *err)
     bool absent = failure == ENOENT || failure == ENOTDIR;
     return !failure ||
            lv_fail(err, absent ? LV_NOT_FOUND : LV_FAILED, "%.*s: %s", LV_STR_ARG(path), strerror(failure));
+}
+
+int lv_stall_seconds(void)
+{
+    int64_t ms;
+    lv_error ignored;
+    if (!lv_duration_parse(lv_env("LAKEVAC_STALL_TIMEOUT"), &ms, &ignored))
+        return DEFAULT_STALL_SECONDS;
+    return (int)LV_MAX(LV_MIN(ms, LV_HOUR) / LV_SECOND, 1);
 }

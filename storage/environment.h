@@ -19,3 +19,6 @@ static inline lv_str lv_setting_or(lv_str value, lv_str fallback)
 
 /* Replaces `contents` with a file of at most 4 MiB. Absent is LV_NOT_FOUND. */
 LV_MUST_USE bool lv_settings_file_read(lv_str path, lv_buf *contents, lv_error *err);
+
+/* How long a server may stay silent: LAKEVAC_STALL_TIMEOUT, from a second to an hour. */
+int lv_stall_seconds(void);

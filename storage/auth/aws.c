@@ -91,7 +91,9 @@ static bool from_profile(profile_search *search, lv_str name, lv_credential *fou
     if (token_file.size)
         return lv_aws_assume_role_by_token(search->http, &role, token_file, found, err);
     if (++search->links > LONGEST_ROLE_CHAIN)
-        return lv_fail(err, LV_DENIED, "the source_profile settings go round in a circle");
+        return lv_fail(err, LV_DENIED,
+                       "the source_profile settings go round in a circle, or chain more than %d roles",
+                       LONGEST_ROLE_CHAIN);
     lv_credential source = {0};
     bool ok = find_role_source(search, name, &source, err) &&
               lv_aws_assume_role(search->http, &role, &source, found, err);

@@ -1,15 +1,21 @@
 #include "core/base/location.h"
+#include "core/base/time.h"
 #include "storage/catalog/kinds.h"
+#include "storage/environment.h"
 #include "storage/library.h"
 
 #include <libpq-fe.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+enum { PATIENCE = 4 };
 
 // clang-format off
 #define FUNCTIONS(F) \
     F(PQ, clear) F(PQ, cmdTuples) F(PQ, connectdbParams) F(PQ, conninfoFree) F(PQ, conninfoParse) \
-    F(PQ, errorMessage) F(PQ, execParams) F(PQ, finish) F(PQ, fname) F(PQ, getvalue) F(PQ, nfields) \
+    F(PQ, errorMessage) F(PQ, finish) F(PQ, fname) F(PQ, getvalue) F(PQ, nfields) \
     F(PQ, ntuples) F(PQ, reset) F(PQ, resultErrorField) F(PQ, resultStatus) F(PQ, setNoticeProcessor) \
-    F(PQ, status)
+    F(PQ, status) F(PQ, consumeInput) F(PQ, getResult) F(PQ, isBusy) F(PQ, sendQueryParams) F(PQ, socket)
 // clang-format on
 
 static struct {
@@ -49,21 +55,64 @@ static lv_code update_failure(PGconn *connection, const PGresult *result)
     return refused ? LV_FAILED : LV_UNKNOWN_OUTCOME;
 }
 
+static int longest_wait_ms(void)
+{
+    return (int)(lv_stall_seconds() * PATIENCE * LV_SECOND);
+}
+
+/* A statement can wait on a lock for ever. Cutting the connection lets libpq fail it as after any other loss.
+ */
+static void await_result(PGconn *connection, bool *timed_out)
+{
+    do {
+        if (!pq.isBusy(connection))
+            return;
+        if (poll(&(struct pollfd){.fd = pq.socket(connection), .events = POLLIN}, 1, longest_wait_ms()) ==
+            0) {
+            *timed_out = true;
+            shutdown(pq.socket(connection), SHUT_RDWR);
+        }
+    } while (pq.consumeInput(connection));
+}
+
+/* The last result counts, as a commit can fail after its statement. NULL if there is none. */
+static PGresult *execute(PGconn *connection, const char *sql, const char *const *parameters, int count,
+                         bool *timed_out)
+{
+    if (!pq.sendQueryParams(connection, sql, count, NULL, parameters, NULL, NULL, 0))
+        return NULL;
+    for (PGresult *last = NULL;;) {
+        await_result(connection, timed_out);
+        PGresult *next = pq.getResult(connection);
+        if (!next)
+            return last;
+        pq.clear(last);
+        last = next;
+        if (pq.status(connection) != CONNECTION_OK)
+            return last;
+    }
+}
+
 static bool run(lv_database *base, const char *sql, const char *const *parameters, int count,
                 json_object *rows, int64_t *changed, lv_error *err)
 {
     PGconn *connection = ((postgres_database *)base)->connection;
-    PGresult *result = pq.execParams(connection, sql, count, NULL, parameters, NULL, NULL, 0);
+    bool timed_out = false;
+    PGresult *result = execute(connection, sql, parameters, count, &timed_out);
     /* A connection can be dropped during a long listing. Only a read is safe to send again. */
-    if (rows && pq.status(connection) != CONNECTION_OK) {
+    if (rows && !timed_out && pq.status(connection) != CONNECTION_OK) {
         pq.clear(result);
         pq.reset(connection);
         if (pq.status(connection) != CONNECTION_OK)
             return fail(connection, LV_TRANSIENT, err);
-        result = pq.execParams(connection, sql, count, NULL, parameters, NULL, NULL, 0);
+        result = execute(connection, sql, parameters, count, &timed_out);
     }
     bool ok = pq.resultStatus(result) == (rows ? PGRES_TUPLES_OK : PGRES_COMMAND_OK);
-    if (!ok)
+    if (!ok && timed_out)
+        lv_error_set(err, rows ? LV_TRANSIENT : LV_UNKNOWN_OUTCOME,
+                     "the server sent nothing for %s; another session may hold a lock on iceberg_tables",
+                     lv_duration_text(longest_wait_ms()).text);
+    else if (!ok)
         fail(connection, rows ? LV_FAILED : update_failure(connection, result), err);
     else if (rows)
         add_rows(result, rows);

@@ -13,7 +13,6 @@ enum {
     RECEIVE_BUFFER = 32 << 10,
     SEND_BUFFER = 16 << 10,
     DEFAULT_CONNECT_MS = 4000,
-    DEFAULT_STALL_SECONDS = 30,
     /* S3 drops a connection that has been idle for about 20 seconds. */
     IDLE_SECONDS = 15,
     CURL_WITH_CA_CACHE = 0x075700,
@@ -38,13 +37,9 @@ lv_transfer_settings lv_transfer_settings_read(void)
     lv_str directory = lv_env("SSL_CERT_DIR");
     lv_transfer_settings settings = {.ca_file = file.size ? file.data : NULL,
                                      .ca_directory = directory.size ? directory.data : NULL,
-                                     .stall_seconds = DEFAULT_STALL_SECONDS};
+                                     .stall_seconds = lv_stall_seconds()};
     if (!file.size && !directory.size)
         choose_system_roots(&settings);
-    int64_t stall_ms;
-    lv_error ignored;
-    if (lv_duration_parse(lv_env("LAKEVAC_STALL_TIMEOUT"), &stall_ms, &ignored))
-        settings.stall_seconds = (long)LV_MAX(LV_MIN(stall_ms, LV_HOUR) / LV_SECOND, 1);
     return settings;
 }
 
@@ -100,13 +95,11 @@ static size_t on_header(char *data, size_t unit, size_t count, void *context)
     return line.size;
 }
 
-static void reserve_announced_size(lv_transfer *transfer, size_t limit)
+static size_t announced_size(lv_transfer *transfer)
 {
     curl_off_t announced = 0;
     lv_curl.easy_getinfo(transfer->curl, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
-    if (announced > 0)
-        lv_buf_reserve(&transfer->call->reply.body,
-                       LV_MIN((size_t)announced, LV_MIN(limit, DEFAULT_REPLY_LIMIT)));
+    return announced > 0 ? (size_t)announced : 0;
 }
 
 static size_t on_body(char *data, size_t unit, size_t count, void *context)
@@ -118,15 +111,16 @@ static size_t on_body(char *data, size_t unit, size_t count, void *context)
     size_t limit = call->options.reply_limit ? call->options.reply_limit : DEFAULT_REPLY_LIMIT;
     limit = succeeded ? limit : ERROR_BODY_LIMIT;
     transfer->received += bytes.size;
-    if (transfer->received > limit) {
+    size_t announced = first ? announced_size(transfer) : 0;
+    if (transfer->received > limit || announced > limit) {
         lv_error_set(&call->error, LV_FAILED, "the reply (HTTP %d) is larger than %s", call->reply.status,
                      lv_text_bytes((int64_t)limit).text);
         return 0;
     }
     if (succeeded && call->streams)
         return call->handler->consume(call, bytes) ? bytes.size : 0;
-    if (first)
-        reserve_announced_size(transfer, limit);
+    if (announced)
+        lv_buf_reserve(&call->reply.body, LV_MIN(announced, DEFAULT_REPLY_LIMIT));
     lv_buf_add(&call->reply.body, bytes);
     return bytes.size;
 }

@@ -145,6 +145,18 @@ def test_an_sql_commit_does_not_overwrite_one_that_came_first(catalog):
     assert_holds_exactly_what_it_needs(catalog.metadata("db.t"))
 
 
+@pytest.mark.parametrize(("mode", "is_commit"), [("ACCESS EXCLUSIVE", False), ("EXCLUSIVE", True)])
+def test_a_lock_that_is_never_released_is_given_up_on(postgres_catalog, mode, is_commit):
+    table = postgres_catalog.create("db.t")
+    before = files_of(table)
+    postgres_catalog.env["LAKEVAC_STALL_TIMEOUT"] = "1s"
+    with postgres_catalog.py.engine.connect() as writer:
+        writer.exec_driver_sql(f"LOCK iceberg_tables IN {mode} MODE")
+        said = expire(postgres_catalog, status=1).stderr
+    assert "sent nothing for 4 seconds" in said and ("whether the commit landed" in said) == is_commit
+    assert files_of(table) >= before
+
+
 def test_a_connection_lost_during_the_update_deletes_nothing(postgres_catalog):
     engine = postgres_catalog.py.engine
     end_waiter = (

@@ -79,6 +79,9 @@ TEST(limits)
     assert_scan(lv_buf_str(&deep), 100, NULL);
     lv_buf_printf(&wide, "<a>%*s</a>", 2 * LV_SCANNER_MAX_TOKEN, "");
     assert_scan(lv_buf_str(&wide), 4096, NULL);
+    wide.size = 0;
+    lv_buf_printf(&wide, "<a%0*d/>", LV_SCANNER_MAX_NAME, 0);
+    assert_scan(lv_buf_str(&wide), 4096, NULL);
     lv_buf_release(&deep);
     lv_buf_release(&wide);
 }
