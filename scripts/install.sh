@@ -98,6 +98,7 @@ need_test_tools() {
     need_packages man-db zsh
     need_conda minio minio-server
     need_conda moto moto
+    need_conda duckdb duckdb-cli
     need_azurite
     need_fake_gcs_server
     need_promtool

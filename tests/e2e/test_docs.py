@@ -1,0 +1,279 @@
+"""Every command in the README and docs/ is run as written, but for its addresses, or is listed here."""
+
+import json
+import os
+import pty
+import re
+import shlex
+import sys
+import time
+from datetime import UTC, date, datetime
+from urllib.parse import urlsplit
+
+import pytest
+from support import delta, docs, iceberg, lifecycle
+from support.buckets import S3Bucket
+from support.cli import lakevac
+from support.paths import LAKEVAC, REPO, TOOLS
+from support.services import require
+
+# By how they begin: commands that another test runs, or whose input it checks with the real program.
+COVERED_ELSEWHERE = {
+    "./dev demo": "test_docs.py::test_the_demo_prints_what_the_readme_shows",
+    "lakevac vacuum sales": "test_docs.py::test_the_demo_prints_what_the_readme_shows",
+    "./dev bench": "test_bench.py::test_lakevac_and_the_floor_are_exact_on_every_shape",
+    "./dev build && ~/.cache/lakevac/venv/bin/python tests/bench/adls_deletes.py": (
+        "test_docs.py::test_the_benchmark_of_adls_runs"
+    ),
+    "helm install ": "test_deploy.py::test_the_chart_passes_a_server_side_dry_run_and_its_commands_work",
+    "docker compose up ": "test_deploy.py::test_the_compose_file_is_valid_and_its_workers_can_be_scaled",
+    "sbatch ": "test_deploy.py::test_the_batch_script_vacuums_a_table_with_several_worker_tasks",
+    "sudo cp deploy/systemd/": "test_deploy.py::test_systemd_accepts_the_units",
+}
+# These run the tests themselves, need a container runtime, or change the machine.
+NEVER_RUN = (
+    "./dev test",
+    "docker build ",
+    "kubectl create job ",
+    "kubectl scale ",
+    "cmake -S . -B build && cmake --build build && sudo cmake --install build",
+    "sudo useradd ",
+    "sudo install ",
+    "sudo systemctl enable ",
+)
+RUN_HERE = re.compile(r"(\w+=\S+ )*(lakevac|lakevac-worker|duckdb|cd|export|docker run|\S+/python) ")
+
+
+class Reader:
+    """Somebody who types a page's commands. `addresses` maps those of the examples to real ones."""
+
+    def __init__(self, request, home):
+        self.fixture, self.home = request.getfixturevalue, home
+        self.env = {"PATH": f"{LAKEVAC.parent}:{TOOLS}/duckdb/bin:{os.environ['PATH']}"}
+        self.addresses = {
+            "/data/": f"{home}/data/",
+            "docker run --rm -e AWS_ACCESS_KEY_ID -e AWS_SECRET_ACCESS_KEY lakevac:0.1.0": "lakevac",
+        }
+
+    def bucket(self, name="lake", server="minio_server"):
+        bucket = S3Bucket(self.fixture(server))
+        self.env |= bucket.env
+        self.addresses[f"s3://{name}"] = bucket.url()
+        return bucket
+
+    def script(self, line):
+        line = re.sub("|".join(map(re.escape, self.addresses)), lambda found: self.addresses[found[0]], line)
+        # What is left of an example's address must not reach its real owner.
+        for url in re.findall(r"\b(?:https?|tcp|glue|postgresql|gs|az|abfss)://[^\s'\"]*", line):
+            assert urlsplit(url).hostname == "127.0.0.1", f"{url} needs a stand-in"
+        assert "s3://" not in line or "AWS_ENDPOINT_URL" in self.env, "s3:// needs a stand-in"
+        return line
+
+    def run(self, line, status=0):
+        """Gives what it printed. A question is answered with yes; workers go on in the background."""
+        options = {"cwd": self.home, "env": self.env}
+        if line.startswith("duckdb "):
+            require(TOOLS / "duckdb" / "bin" / "duckdb")
+        if line.startswith("lakevac-worker "):
+            for _ in range(4):
+                self.fixture("cluster").start("bash", "-c", f"exec {self.script(line)}", **options)
+            return ""
+        keyboard, terminal = pty.openpty()
+        with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb") as stdin:
+            keys.write(b"y\n")
+            result = lakevac(
+                "-e",
+                "-o",
+                "pipefail",
+                "-c",
+                self.script(line),
+                program="bash",
+                status=status,
+                stdin=stdin,
+                **options,
+            )
+        return result.stdout + result.stderr
+
+
+def events(root):
+    """A table with a file of each verdict."""
+    table = delta.HandTable(root, age=130)
+    table.live(
+        "day=2026-01-01/old.parquet", "day=2026-12-17/a.parquet", "day=2026-12-18/live.parquet", age=120
+    )
+    table.commit(delta.remove("day=2026-01-01/old.parquet", 40), age=40, operation="DELETE")
+    table.commit(delta.remove("day=2026-12-17/a.parquet", 3), age=3, operation="DELETE")
+    table.file("day=2026-11-03/b.parquet", "_temporary/c.parquet", age=120)
+    table.live(*(f"day=2026-12-19/{number}.parquet" for number in range(6)), age=2)
+    return table
+
+
+def lake(reader):
+    bucket = reader.bucket()
+    for name in ("events", "orders"):
+        delta.upload_with_times(bucket, events(reader.home / "data" / name).root, name)
+    (reader.home / "tables.txt").write_text(f"{bucket.url('events')}\n{bucket.url('orders')}\n")
+    (reader.home / "nightly.sql").write_text(f"VACUUM '{bucket.url('events')}';\n")
+    (reader.home / "deploy").mkdir()
+    return bucket
+
+
+def for_cluster(reader):
+    lake(reader)
+    reader.addresses |= dict.fromkeys(
+        ["tcp://head:7654", "tcp://0.0.0.0:7654"], reader.fixture("cluster").endpoint
+    )
+
+
+def for_history(reader):
+    root = reader.home / "data" / "events"
+    for version in range(18):
+        delta.write(root, [version])
+    delta.DeltaTable(root).delete("v < 5")
+
+
+def for_erasure(reader):
+    bucket, table = reader.bucket(), delta.HandTable(reader.home / "users", age=3000)
+    bucket.enable_versioning()
+    days = (time.time() - datetime(2026, 6, 20, 14, tzinfo=UTC).timestamp()) / delta.DAY
+    statistics = json.dumps({"numRecords": 1, "minValues": {"v": "ada"}, "maxValues": {"v": "ada"}})
+    table.file("part-0007.parquet", age=days + 1)
+    table.commit(delta.add("part-0007.parquet", stats=statistics), age=days + 1)
+    table.commit(delta.remove("part-0007.parquet", days), age=days, operation="DELETE")
+    table.commit(age=days - 1)
+    delta.set_age(table.checkpoint(), days - 1)
+    delta.upload_with_times(bucket, table.root, "users")
+
+
+def for_iceberg(reader):
+    rest, bucket = reader.fixture("rest_catalog"), reader.bucket()
+    assert rest.py.properties["uri"] == f"sqlite:///{reader.home}/catalog.db"
+    rest.create("db.events")
+    for name, location in (("copy", bucket.url("db/events")), ("small", None)):
+        iceberg.Table(reader.home / name, location).commit()
+    bucket.upload(reader.home / "copy", "db/events")
+    reader.addresses |= {
+        "https://catalog.example.com/api": rest.uri,
+        "~/.cache/lakevac/venv/bin/python tests/": f"{sys.executable} {REPO}/tests/",
+        "build/bin/lakevac": str(LAKEVAC),
+        "/tmp/iceberg-1m": str(reader.home / "small"),
+    }
+
+
+def for_inventory(reader):
+    bucket, reports, orphan = lake(reader), reader.bucket("reports"), "events/day=2026-11-03/b.parquet"
+    (reader.home / "files.csv").write_text(f"{reader.home}/data/{orphan},1,false,2020-01-01 00:00:00\n")
+    rows = f'"{bucket.name}","{orphan}","1","2020-01-01T00:00:00.000Z"\n'.encode()
+    files = [{"key": "lake/daily/data/1.csv", "size": len(rows)}]
+    manifest = {"fileFormat": "CSV", "fileSchema": "Bucket, Key, Size, LastModifiedDate", "files": files}
+    reports.put(files[0]["key"], rows)
+    reports.put("lake/daily/2026-06-20T01-00Z/manifest.json", json.dumps(manifest).encode())
+
+
+def for_lifecycle(reader):
+    """The partition to thaw has been archived, whatever today's date."""
+    bucket, age = reader.bucket(server="moto_server"), (lifecycle.TODAY - date(2025, 2, 1)).days
+    lifecycle.Delta(reader.home, 1, 200, age, 800)
+    bucket.upload(reader.home / "t", "events")
+
+
+SCENES = {
+    "cluster": for_cluster,
+    "erasure": for_erasure,
+    "history": for_history,
+    "iceberg": for_iceberg,
+    "inventory": for_inventory,
+    "lifecycle": for_lifecycle,
+}
+
+
+def runs_here(command):
+    return not command.line.startswith((*COVERED_ELSEWHERE, *NEVER_RUN))
+
+
+def shape(line):
+    """Without its figures, units and alignment."""
+    line = re.sub(r"-$|(less than )?\$[\d,.]+|[\d,.]+ ([KMGT]i)?B\b|\d[\d,.]*", "#", line)
+    return re.sub(r"\b(object|file|day)s\b", r"\1", " ".join(line.split()))
+
+
+def assert_shows(command, output):
+    """A line of the page may be cut short by an ellipsis."""
+    printed = [shape(line) for line in output.splitlines()]
+    for line in command.output:
+        start, cut, _ = shape(line).partition(" ...")
+        assert any(each.startswith(start) if cut else each == start for each in printed), (
+            f"{line}\n\n{output}"
+        )
+
+
+BLOCKS = [
+    pytest.param(page.stem, commands, id=f"{page.stem}-{number}")
+    for page in docs.PAGES
+    for number, block in enumerate(docs.blocks(page), 1)
+    if (commands := list(filter(runs_here, block)))
+]
+
+
+@pytest.mark.parametrize(("page", "commands"), BLOCKS)
+def test_a_block_of_commands(request, tmp_path, page, commands):
+    reader = Reader(request, tmp_path)
+    SCENES.get(page, lake)(reader)
+    for command in commands:
+        assert RUN_HERE.match(command.line), f"no test runs this: {command.line}"
+        finds_rows = command.line.startswith("lakevac erasure-check ")
+        output = reader.run(command.line, status=int(finds_rows))
+        for example, real in reader.addresses.items():
+            output = output.replace(real, example) if example.startswith("s3://") else output
+        assert_shows(command, output)
+
+
+def test_the_tests_that_cover_other_commands_exist():
+    lines = [command.line for page in docs.PAGES for block in docs.blocks(page) for command in block]
+    for start in (*COVERED_ELSEWHERE, *NEVER_RUN):
+        assert any(line.startswith(start) for line in lines), f"no page shows {start}"
+    for test in COVERED_ELSEWHERE.values():
+        file, name = test.split("::")
+        assert f"\ndef {name}(" in (REPO / "tests" / "e2e" / file).read_text()
+
+
+def test_the_demo_prints_what_the_readme_shows():
+    output = lakevac(REPO / "scripts" / "demo.py", LAKEVAC, program=sys.executable).stdout
+    (shown,) = (command for block in docs.blocks(REPO / "README.md") for command in block if command.output)
+    assert_shows(shown, output.split(f"$ {shown.line}\n")[1])
+    assert "Deleted 2,300 files" in output and "The table is whole" in output
+
+
+def test_the_benchmark_of_adls_runs():
+    script = REPO / "tests" / "bench" / "adls_deletes.py"
+    assert "ratio" in lakevac(script, "--files", 300, "--latency-ms", 1, program=sys.executable).stdout
+
+
+def test_running_text_names_only_real_commands_and_options():
+    for mention in {mention for page in docs.PAGES for mention in docs.mentions(page)}:
+        program, *words = mention.split()
+        name = re.match(r"(lifecycle \w+|[a-z][a-z-]+)?", " ".join(words))[0].split()
+        text = lakevac(*name, "--help", program=LAKEVAC.with_name(program)).stdout
+        assert set(re.findall(r"--[a-z-]+", mention)) <= set(re.findall(r"--[a-z-]+", text)), mention
+
+
+@pytest.mark.parametrize("heading", ["Delta", "Iceberg"])
+def test_the_equivalents_of_other_tools_commands(request, tmp_path, heading):
+    """A cell that holds only an option is one of vacuum's."""
+    reader, values = Reader(request, tmp_path), {"K=V": "k=v", "T": "7d", "N": "1", "FILE": "files.csv"}
+    (tmp_path / "files.csv").write_text(f"{tmp_path}/t/gone,1,false,2020-01-01 00:00:00\n")
+    if heading == "Delta":
+        for version in range(9):
+            delta.write(tmp_path / "t", [version])
+    else:
+        table = iceberg.Table(tmp_path / "t")
+        oldest, newest = table.commit(), table.commit()
+        values["ID"] = str(oldest)
+    section = (REPO / "docs" / "migrating.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    cells = re.findall(r"\| `([^`]+)` \|$", section, re.MULTILINE)
+    assert len(cells) >= 5
+    for cell in cells:
+        words = [values.get(word, word) for word in cell.split()]
+        if cell == "restore t --version ID":  # the rows above have expired the others
+            words[-1] = str(newest)
+        reader.run(shlex.join(["lakevac", *(["vacuum", "t"] if cell.startswith("--") else []), *words]))
