@@ -78,7 +78,12 @@ static bool perform(lv_store *store, lv_request *request, lv_error *err)
 
 bool lv_store_read(lv_store *store, lv_str path, lv_buf *contents, lv_error *err)
 {
-    lv_request request = {.op = LV_OP_READ, .path = path, .data = *contents};
+    return lv_store_read_start(store, path, 0, contents, err);
+}
+
+bool lv_store_read_start(lv_store *store, lv_str path, int64_t most_bytes, lv_buf *contents, lv_error *err)
+{
+    lv_request request = {.op = LV_OP_READ, .path = path, .length = most_bytes, .data = *contents};
     bool ok = perform(store, &request, err);
     *contents = request.data;
     request.data = (lv_buf){0};

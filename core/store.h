@@ -132,6 +132,8 @@ void lv_request_release(lv_store *store, lv_request *request);
 
 /* One request each, blocking. */
 LV_MUST_USE bool lv_store_read(lv_store *store, lv_str path, lv_buf *contents, lv_error *err);
+LV_MUST_USE bool lv_store_read_start(lv_store *store, lv_str path, int64_t most_bytes, lv_buf *contents,
+                                     lv_error *err);
 LV_MUST_USE bool lv_store_write(lv_store *store, lv_str path, lv_str contents, lv_error *err);
 LV_MUST_USE bool lv_store_delete(lv_store *store, lv_str path, lv_error *err);
 /* Gives the size, time and kind; the path is the one passed in. Absent is LV_NOT_FOUND. */

@@ -2,6 +2,10 @@
 
 #include "core/base/fingerprint.h"
 
+enum {
+    MOST_KEPT_VERSIONS = 10000 /* each costs Delta a replay */
+};
+
 lv_policy lv_policy_default(int64_t now_ms)
 {
     return (lv_policy){.now_ms = now_ms,
@@ -67,6 +71,11 @@ bool lv_parse_kept_versions(lv_str value, lv_versions *versions, lv_error *err)
                          LV_STR_ARG(item));
             return lv_error_advise(err, "Set it to versions or snapshot ids between commas, such as 1,240.");
         }
+        if (versions->count == MOST_KEPT_VERSIONS)
+            return lv_fail(err, LV_REFUSED, LV_PROPERTY_KEEP_VERSIONS " has over %d versions",
+                           MOST_KEPT_VERSIONS) ||
+                   lv_error_advise(err,
+                                   "To keep them all, lengthen the retention or set " LV_PROPERTY_HOLD ".");
         LV_PUSH(*versions, version);
     }
     return true;

@@ -39,7 +39,11 @@ typedef enum lv_need {
     LV_NEED_LIVE,     /* by the current version */
 } lv_need;
 
-enum { LV_OUTSIDE = -1 };
+enum {
+    LV_OUTSIDE = -1,
+    LV_LONGEST_PATH =
+        16 << 10, /* in metadata or an inventory: the 4 KiB of a disk, all escaped, and a root */
+};
 
 #define LV_ROLE_DATA "data file"
 #define LV_ROLE_CHANGE_DATA "change data file"

@@ -54,6 +54,7 @@ static bool use_schema(lv_avro_reader *reader, lv_str text, lv_error *err)
 bool lv_avro_open(lv_avro_reader *reader, lv_str file, lv_error *err)
 {
     reader->records_left = 0;
+    reader->expansion_left = lv_greatest_expansion(file.size);
     reader->records = reader->unread = reader->header = (lv_str){0};
     if (!lv_str_take_prefix(&file, LV_STR("Obj\x01")))
         return lv_fail(err, LV_REFUSED, file.size ? "it is not an Avro file" : "it is empty");
@@ -73,7 +74,12 @@ static bool inflate_block(lv_avro_reader *reader, lv_codec codec, lv_str data, l
     reader->block.size = 0;
     bool ok = lv_decompress(codec, data, LV_AVRO_MAX_BLOCK_BYTES, &reader->block, err);
     reader->records = lv_buf_str(&reader->block);
-    return ok;
+    if (!ok)
+        return false;
+    if (reader->block.size > reader->expansion_left)
+        return lv_fail(err, LV_REFUSED, "its blocks expand far more than real metadata does");
+    reader->expansion_left -= reader->block.size;
+    return true;
 }
 
 static bool inflate_snappy(lv_avro_reader *reader, lv_str data, lv_error *err)

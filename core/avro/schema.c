@@ -8,6 +8,7 @@ typedef struct named_type {
 typedef struct parser {
     lv_arena *arena;
     LV_ARRAY(named_type) named;
+    size_t types;
     lv_error *err;
 } parser;
 
@@ -64,6 +65,13 @@ static bool adopt(parser *p, lv_avro_type *parent, const lv_avro_type *child)
         return false;
     parent->depth = LV_MAX(parent->depth, child->depth + 1);
     parent->weight += child->weight;
+    parent->takes_bytes |= child->takes_bytes;
+    /* A union's null has the byte that chooses it. */
+    bool is_paid_for = child->takes_bytes || parent->kind == LV_AVRO_UNION;
+    parent->empty_parts += child->empty_parts + !is_paid_for;
+    if (parent->empty_parts > LV_AVRO_MAX_EMPTY_TYPES ||
+        (parent->kind == LV_AVRO_ARRAY && !child->takes_bytes))
+        return refuse(p, "has too many values that take no bytes", LV_STR(""));
     return (parent->depth <= LV_AVRO_MAX_DEPTH && parent->weight <= LV_AVRO_MAX_TYPES) ||
            refuse(p, "is too deep or too large", LV_STR(""));
 }
@@ -109,6 +117,7 @@ static bool parse_named(parser *p, lv_avro_type *type, lv_str space)
         if (size < 0)
             return refuse(p, "has a fixed without a size: ", named.name);
         type->size = (size_t)size;
+        type->takes_bytes = size > 0;
     }
     if (type->kind == LV_AVRO_RECORD &&
         !parse_members(p, type, lv_json_get_array(type->json, "fields"), named.space))
@@ -137,6 +146,8 @@ static bool parse_parts(parser *p, lv_avro_type *type, lv_str space)
 
 static const lv_avro_type *parse_type(parser *p, json_object *json, lv_str space)
 {
+    if (++p->types > LV_AVRO_MAX_TYPES)
+        return refuse(p, "is too deep or too large", LV_STR(""));
     lv_avro_kind kind = LV_AVRO_UNION;
     if (!json_object_is_type(json, json_type_array)) {
         bool bare = json_object_is_type(json, json_type_string);
@@ -149,7 +160,11 @@ static const lv_avro_type *parse_type(parser *p, json_object *json, lv_str space
             return find_named(p, lv_json_as_str(name), space);
     }
     lv_avro_type *type = lv_arena_alloc(p->arena, 1, sizeof *type);
-    *type = (lv_avro_type){.kind = kind, .json = json, .depth = 1, .weight = 1};
+    *type = (lv_avro_type){.kind = kind,
+                           .json = json,
+                           .depth = 1,
+                           .weight = 1,
+                           .takes_bytes = kind != LV_AVRO_NULL && kind != LV_AVRO_RECORD};
     return parse_parts(p, type, space) ? type : NULL;
 }
 

@@ -7,7 +7,8 @@
 enum {
     LV_AVRO_NO_ID = -1,
     LV_AVRO_MAX_DEPTH = 32,
-    LV_AVRO_MAX_TYPES = 10000, /* counting each use of a named type in full */
+    LV_AVRO_MAX_TYPES = 10000,    /* counting each use of a named type in full */
+    LV_AVRO_MAX_EMPTY_TYPES = 64, /* that take no bytes, so that time follows a file's size */
     LV_AVRO_MAX_SCHEMA_BYTES = 4 << 20,
 };
 
@@ -43,7 +44,8 @@ struct lv_avro_type {
     size_t field_count;
     size_t size;       /* of a fixed */
     json_object *json; /* as declared: "logicalType" and the like are here */
-    size_t depth, weight;
+    size_t depth, weight, empty_parts;
+    bool takes_bytes;
 };
 
 /* Zero is empty. Types borrow from the schema. Recursive types are refused: Iceberg has none. */

@@ -1,7 +1,7 @@
 #include "core/avro/value.h"
 
 enum {
-    MAX_DECODED_PARTS = 1 << 22 /* of one value */
+    MAX_DECODED_PARTS = 1 << 20 /* of one value */
 };
 
 /* Most numbers in a manifest take one byte, and this runs for each of them. */
@@ -42,7 +42,7 @@ bool lv_avro_take_block(lv_str *bytes, int64_t *count, int64_t *size)
         if (!take_long(bytes, size) || *size < 0)
             return false;
     }
-    /* Only items that take no bytes could be more, and Iceberg has none. */
+    /* The schema has no items that take no bytes. */
     return (uint64_t)*count <= bytes->size;
 }
 

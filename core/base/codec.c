@@ -5,22 +5,39 @@
 #include <lz4.h>
 #include <snappy-c.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
 enum { ZLIB_RAW = -MAX_WBITS, ZLIB_GZIP = MAX_WBITS + 16, ZLIB_DETECT = MAX_WBITS + 32 };
 
+enum { LARGEST_STEP = 4 << 20 };
+
 typedef enum outcome {
     DECODED,
     DAMAGED,
     TOO_LARGE,
+    TOO_DENSE,
 } outcome;
 
 /* Streams get room step by step, so that memory follows what the input really holds. One byte past the
  * limit tells a stream that fits exactly from one that goes on. */
 static size_t next_room(lv_str input, size_t produced, size_t limit)
 {
-    return LV_MIN(LV_MAX(produced, input.size * 3) + 1024, limit - produced + 1);
+    return LV_MIN(LV_MIN(LV_MAX(produced, input.size * 3) + 1024, LARGEST_STEP), limit - produced + 1);
+}
+
+static bool may_go_on(size_t consumed, size_t produced, size_t limit)
+{
+    return produced <= LV_MIN(limit, lv_greatest_expansion(consumed));
+}
+
+static outcome judge(size_t consumed, size_t produced, size_t limit, bool ended)
+{
+    return produced > limit                        ? TOO_LARGE
+           : !may_go_on(consumed, produced, limit) ? TOO_DENSE
+           : ended                                 ? DECODED
+                                                   : DAMAGED;
 }
 
 static outcome from_snappy(lv_str input, size_t limit, lv_buf *out)
@@ -45,7 +62,7 @@ static outcome from_zlib(lv_str input, int framing, size_t limit, lv_buf *out)
         lv_out_of_memory();
     size_t produced = 0;
     int status = Z_OK;
-    while (status == Z_OK && produced <= limit) {
+    while (status == Z_OK && may_go_on(input.size - stream.avail_in, produced, limit)) {
         size_t room = next_room(input, produced, limit);
         stream.next_out = (Bytef *)lv_buf_reserve(out, room);
         stream.avail_out = (uInt)room;
@@ -55,8 +72,10 @@ static outcome from_zlib(lv_str input, int framing, size_t limit, lv_buf *out)
         if (status == Z_STREAM_END && stream.avail_in > 0 && framing != ZLIB_RAW)
             status = inflateReset(&stream);
     }
+    if (status == Z_MEM_ERROR)
+        lv_out_of_memory();
     inflateEnd(&stream);
-    return produced > limit ? TOO_LARGE : status == Z_STREAM_END ? DECODED : DAMAGED;
+    return judge(input.size - stream.avail_in, produced, limit, status == Z_STREAM_END);
 }
 
 static outcome from_zstd(lv_str input, size_t limit, lv_buf *out)
@@ -72,9 +91,11 @@ static outcome from_zstd(lv_str input, size_t limit, lv_buf *out)
         out->size += chunk.pos;
         produced += chunk.pos;
         more = in.pos < in.size || (pending > 0 && chunk.pos == room);
-    } while (more && !ZSTD_isError(pending) && produced <= limit);
+    } while (more && !ZSTD_isError(pending) && may_go_on(in.pos, produced, limit));
+    if (ZSTD_getErrorCode(pending) == ZSTD_error_memory_allocation)
+        lv_out_of_memory();
     ZSTD_freeDCtx(context);
-    return produced > limit ? TOO_LARGE : pending == 0 ? DECODED : DAMAGED;
+    return judge(in.pos, produced, limit, pending == 0);
 }
 
 static outcome from_lz4(lv_str input, size_t limit, lv_buf *out)
@@ -114,6 +135,8 @@ bool lv_decompress(lv_codec codec, lv_str input, size_t limit, lv_buf *out, lv_e
     outcome result = decode(codec, input, limit, out);
     if (result == TOO_LARGE)
         return lv_fail(err, LV_REFUSED, "%s data expands to more than %zu bytes", names[codec], limit);
+    if (result == TOO_DENSE)
+        return lv_fail(err, LV_REFUSED, "%s data expands far more than real metadata does", names[codec]);
     return result == DECODED || lv_fail(err, LV_REFUSED, "%s data is damaged or cut short", names[codec]);
 }
 

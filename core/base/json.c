@@ -1,42 +1,80 @@
 #include "core/base/json.h"
 
+#include "core/base/json_scan.h"
 #include "core/base/text.h"
 
+#include <errno.h>
 #include <limits.h>
 
-bool lv_json_parse(lv_str text, json_object **value, lv_error *err)
+#define LARGEST_TREE (UINT64_C(8) << 30)
+
+enum {
+    /* About what json-c spends. Every object has a hash table, so "{}," grows 300 times. */
+    OBJECT_COST = 800,
+    ARRAY_COST = 160,
+    VALUE_COST = 96,
+    /* Schemas, the densest JSON that tables hold, grow up to 40 times. */
+    FREE_TREE_BYTES = 64 << 20,
+    GREATEST_GROWTH = 44,
+};
+
+/* Says so before anything is allocated. The text need not be valid. */
+static bool tree_fits(lv_str text, uint64_t most_bytes)
+{
+    if (text.size <= most_bytes / OBJECT_COST)
+        return true;
+    uint64_t bytes = text.size;
+    bool in_string = false;
+    for (size_t i = 0; i < text.size && bytes <= most_bytes; i++) {
+        char c = text.data[i];
+        if (c == '"')
+            in_string = !in_string;
+        else if (in_string)
+            i += c == '\\';
+        else
+            bytes += c == '{' ? OBJECT_COST : c == '[' ? ARRAY_COST : c == ',' ? VALUE_COST : 0;
+    }
+    return bytes <= most_bytes;
+}
+
+bool lv_json_parse_within(lv_str text, uint64_t most_bytes, json_object **value, lv_error *err)
 {
     *value = NULL;
     text = lv_str_trim(text);
     if (text.size == 0 || text.size >= INT_MAX)
         return lv_fail(err, LV_REFUSED, "invalid JSON: it is %s", text.size ? "over 2 GiB" : "empty");
-    json_tokener *tokener = lv_allocated(json_tokener_new_ex(LV_JSON_MAX_DEPTH));
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    json_object *parsed = json_tokener_parse_ex(tokener, text.data, (int)text.size);
-    size_t end = json_tokener_get_parse_end(tokener);
-    /* A bare number or literal ends only at a terminator. */
-    if (json_tokener_get_error(tokener) == json_tokener_continue)
-        parsed = json_tokener_parse_ex(tokener, "", 1);
-    enum json_tokener_error problem = json_tokener_get_error(tokener);
-    json_tokener_free(tokener);
-    if (problem == json_tokener_success && end == text.size) {
+    most_bytes = LV_MIN(most_bytes, FREE_TREE_BYTES + (uint64_t)text.size * GREATEST_GROWTH);
+    if (!tree_fits(text, most_bytes))
+        return lv_fail(err, LV_REFUSED, "the JSON has too many values: it would take over %s of memory",
+                       lv_text_bytes((int64_t)most_bytes).text);
+    lv_json_scan scan = lv_json_scan_of(text);
+    json_object *parsed = lv_json_scan_tree(&scan);
+    if (lv_json_scan_finish(&scan)) {
         *value = parsed;
         return true;
     }
     json_object_put(parsed);
-    return lv_fail(err, LV_REFUSED, "invalid JSON at byte %zu: %s", end,
-                   problem == json_tokener_success ? "text after the value"
-                                                   : json_tokener_error_desc(problem));
+    return lv_fail(err, LV_REFUSED, "invalid JSON at byte %td: %s", scan.failed_at - text.data, scan.problem);
 }
 
+bool lv_json_parse(lv_str text, json_object **value, lv_error *err)
+{
+    return lv_json_parse_within(text, LARGEST_TREE, value, err);
+}
+
+/* Short of memory, json-c leaves pieces out, and only errno tells. An allocation that succeeds may set that
+ * too, but a second attempt then has its buffer already. */
 lv_str lv_json_text(json_object *value)
 {
-    lv_str text;
-    text.data = json_object_to_json_string_length(
-        value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &text.size);
-    if (!text.data)
-        lv_out_of_memory();
-    return text;
+    for (int attempt = 1; attempt <= 2; attempt++) {
+        lv_str text;
+        errno = 0;
+        text.data = json_object_to_json_string_length(
+            value, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &text.size);
+        if (text.data && errno != ENOMEM)
+            return text;
+    }
+    lv_out_of_memory();
 }
 
 json_object *lv_json_get(json_object *object, const char *key)

@@ -10,6 +10,8 @@ enum { LV_JSON_MAX_DEPTH = 256 };
 
 /* Exactly one value. Fails with LV_REFUSED. The caller owns *value, which is NULL for `null`. */
 LV_MUST_USE bool lv_json_parse(lv_str text, json_object **value, lv_error *err);
+/* The same, for a value whose tree has no reason to take more than `most_bytes` of memory. */
+LV_MUST_USE bool lv_json_parse_within(lv_str text, uint64_t most_bytes, json_object **value, lv_error *err);
 /* Compact text; it borrows from `value` and is followed by a NUL. */
 lv_str lv_json_text(json_object *value);
 

@@ -1,13 +1,14 @@
 #include "core/base/json_scan.h"
 
-#include "core/base/json.h"
 #include "core/base/location.h"
 #include "core/base/text.h"
 
 bool lv_json_scan_fail(lv_json_scan *scan, const char *problem)
 {
-    if (!scan->problem)
+    if (!scan->problem) {
         scan->problem = problem;
+        scan->failed_at = scan->at;
+    }
     scan->at = scan->end;
     return false;
 }
@@ -80,8 +81,10 @@ static lv_str take_raw_string(lv_json_scan *scan, bool *has_escapes)
     return (lv_str){start, (size_t)(at - start)};
 }
 
+/* False if it held half a surrogate pair, which becomes U+FFFD. */
 static bool unescape(lv_str raw, lv_buf *out)
 {
+    bool exact = true;
     for (const char *at = raw.data, *end = at + raw.size; at < end; at++) {
         if (*at != '\\') {
             lv_buf_add_byte(out, *at);
@@ -92,15 +95,15 @@ static bool unescape(lv_str raw, lv_buf *out)
             at += 4;
             if (point >= 0xd800 && point <= 0xdfff) {
                 int32_t low = end - at > 2 && at[1] == '\\' && at[2] == 'u' ? code_unit(at + 3, end) : -1;
-                if (point > 0xdbff || low < 0xdc00 || low > 0xdfff)
-                    return false;
-                point = 0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00);
-                at += 6;
+                bool is_pair = point <= 0xdbff && low >= 0xdc00 && low <= 0xdfff;
+                point = is_pair ? 0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00) : 0xfffd;
+                at += is_pair ? 6 : 0;
+                exact &= is_pair;
             }
             lv_utf8_add(out, (uint32_t)point);
         }
     }
-    return true;
+    return exact;
 }
 
 lv_str lv_json_scan_string(lv_json_scan *scan, lv_buf *scratch)
@@ -210,6 +213,82 @@ lv_str lv_json_scan_skip(lv_json_scan *scan)
     const char *start = scan->at;
     skip_value(scan, 1);
     return (lv_str){start, (size_t)(scan->at - start)};
+}
+
+/* json-c's own parser does not check its allocations: short of memory, it drops members and cuts strings. */
+static json_object *build_value(lv_json_scan *scan, lv_buf *scratch, int depth);
+
+static lv_str take_any_string(lv_json_scan *scan, lv_buf *scratch)
+{
+    bool has_escapes = false;
+    lv_str raw = take_raw_string(scan, &has_escapes);
+    if (!has_escapes)
+        return raw;
+    scratch->size = 0;
+    unescape(raw, scratch);
+    return lv_buf_str(scratch);
+}
+
+static json_object *build_object(lv_json_scan *scan, lv_buf *scratch, int depth)
+{
+    json_object *object = lv_json_new_object();
+    lv_buf key = {0};
+    for (size_t i = 0; next_element(scan, i, '{', '}'); i++) {
+        lv_buf_set(&key, take_any_string(scan, scratch));
+        /* json-c would cut it there, and take two keys for one. */
+        if (lv_str_find_byte(lv_buf_str(&key), '\0') != LV_NOWHERE)
+            lv_json_scan_fail(scan, "a key holds a NUL");
+        if (take_colon(scan))
+            lv_json_set(object, lv_buf_cstr(&key), build_value(scan, scratch, depth + 1));
+    }
+    lv_buf_release(&key);
+    return object;
+}
+
+static json_object *build_array(lv_json_scan *scan, lv_buf *scratch, int depth)
+{
+    json_object *array = lv_allocated(json_object_new_array_ext(4));
+    for (size_t i = 0; next_element(scan, i, '[', ']'); i++)
+        lv_json_push(array, build_value(scan, scratch, depth + 1));
+    return array;
+}
+
+/* A fraction keeps its text, so that a rewrite does not round it. An integer beyond 64 bits is clamped. */
+static json_object *build_number(lv_json_scan *scan, lv_buf *scratch)
+{
+    lv_buf_set(scratch, take_number(scan));
+    const char *text = lv_buf_cstr(scratch);
+    if (strpbrk(text, ".eE"))
+        return lv_allocated(json_object_new_double_s(strtod(text, NULL), text));
+    if (text[0] != '-' && strtoull(text, NULL, 10) > INT64_MAX)
+        return lv_allocated(json_object_new_uint64(strtoull(text, NULL, 10)));
+    return lv_allocated(json_object_new_int64(strtoll(text, NULL, 10)));
+}
+
+static json_object *build_value(lv_json_scan *scan, lv_buf *scratch, int depth)
+{
+    char first = peek(scan);
+    if (depth > LV_JSON_MAX_DEPTH)
+        return lv_json_scan_fail(scan, "it is nested too deeply"), NULL;
+    if (first == '{')
+        return build_object(scan, scratch, depth);
+    if (first == '[')
+        return build_array(scan, scratch, depth);
+    if (first == '"') {
+        lv_str text = take_any_string(scan, scratch);
+        return lv_allocated(json_object_new_string_len(text.data, (int)text.size));
+    }
+    if (take_word(scan, LV_STR("true")) || take_word(scan, LV_STR("false")))
+        return lv_allocated(json_object_new_boolean(first == 't'));
+    return lv_json_scan_null(scan) ? NULL : build_number(scan, scratch);
+}
+
+json_object *lv_json_scan_tree(lv_json_scan *scan)
+{
+    lv_buf scratch = {0};
+    json_object *value = build_value(scan, &scratch, 1);
+    lv_buf_release(&scratch);
+    return value;
 }
 
 bool lv_json_scan_finish(lv_json_scan *scan)

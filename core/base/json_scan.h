@@ -2,16 +2,17 @@
  * only to unescape it. After the first error every call is a no-op that returns false or an empty value. */
 #pragma once
 
-#include "core/base/buf.h"
+#include "core/base/json.h"
 
 typedef struct lv_json_scan {
     const char *at, *end;
     const char *problem; /* NULL while all is well */
+    const char *failed_at;
 } lv_json_scan;
 
 static inline lv_json_scan lv_json_scan_of(lv_str text)
 {
-    return (lv_json_scan){text.data, text.data + text.size, NULL};
+    return (lv_json_scan){.at = text.data, .end = text.data + text.size};
 }
 
 /* Records the problem, unless there is one already, and returns false. */
@@ -27,5 +28,7 @@ lv_str lv_json_scan_string(lv_json_scan *scan, lv_buf *scratch);
 int64_t lv_json_scan_int(lv_json_scan *scan);
 /* Checks and passes any value, and returns its text. */
 lv_str lv_json_scan_skip(lv_json_scan *scan);
+/* Builds the tree of any value. The caller owns it, after an error too. */
+json_object *lv_json_scan_tree(lv_json_scan *scan);
 /* Whether all went well and only white space is left. */
 bool lv_json_scan_finish(lv_json_scan *scan);

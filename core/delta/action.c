@@ -1,6 +1,7 @@
 #include "core/delta/action.h"
 
 #include "core/base/json_scan.h"
+#include "core/table.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,10 @@ bool lv_delta_action_check(const lv_delta_action *action, bool has_vector, lv_er
 {
     if (action->path.size == 0)
         return lv_fail(err, LV_REFUSED, "an action '%.*s' has no path", LV_STR_ARG(action->name));
+    if (action->path.size > LV_LONGEST_PATH || (action->vector.path_or_inline.size > LV_LONGEST_PATH &&
+                                                !lv_str_is(action->vector.storage_type, "i")))
+        return lv_fail(err, LV_REFUSED, "an action '%.*s' has a path of over %d KiB",
+                       LV_STR_ARG(action->name), LV_LONGEST_PATH >> 10);
     if (has_vector && (action->vector.storage_type.size == 0 || action->vector.path_or_inline.size == 0))
         return lv_fail(err, LV_REFUSED, "the deletion vector of %.*s has no type or no location",
                        LV_STR_ARG(action->path));
@@ -110,7 +115,8 @@ static bool parse_action(lv_delta_parser *parser, lv_json_scan *scan, lv_str nam
     if (is_file && !lv_delta_action_check(&action, has_vector, err))
         return false;
     if ((!is_file || parser->visitor->whole) &&
-        !lv_json_parse((lv_str){start, (size_t)(scan->at - start)}, &action.body, err))
+        !lv_json_parse_within((lv_str){start, (size_t)(scan->at - start)}, LV_DELTA_LONGEST_LINE,
+                              &action.body, err))
         return false;
     parser->actions++;
     bool ok = parser->visitor->visit(parser->visitor->context, &action, err);

@@ -2,13 +2,17 @@
 
 #include "core/delta/log.h"
 
+enum {
+    LARGEST_HINT = 32 << 20 /* _last_checkpoint may hold a schema and a list of sidecars */
+};
+
 int64_t lv_delta_read_hint(lv_store *store, const char *name, const char *field)
 {
     lv_buf path = {0}, text = {0};
     json_object *hint = NULL;
     lv_error ignored;
     lv_buf_printf(&path, LV_DELTA_LOG "%s", name);
-    bool readable = lv_store_read(store, lv_buf_str(&path), &text, &ignored) &&
+    bool readable = lv_store_read_start(store, lv_buf_str(&path), LARGEST_HINT, &text, &ignored) &&
                     lv_json_parse(lv_buf_str(&text), &hint, &ignored);
     int64_t version = readable ? lv_json_get_int(hint, field, -1) : -1;
     json_object_put(hint);

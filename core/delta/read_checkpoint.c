@@ -4,7 +4,7 @@
 #include "core/base/location.h"
 #include "core/parquet/reader.h"
 
-enum { FILES_OPENED_AHEAD = 8 };
+enum { FILES_OPENED_AHEAD = 8, MOST_SIDECARS = 100000, LONGEST_SIDECAR_NAME = 255 };
 
 typedef struct reader {
     lv_store *store;
@@ -19,6 +19,8 @@ typedef struct reader {
 
 static bool add_sidecar(reader *self, json_object *sidecar, lv_error *err)
 {
+    if (self->sidecars.count == MOST_SIDECARS)
+        return lv_fail(err, LV_REFUSED, "it names over %d sidecars", MOST_SIDECARS);
     lv_str logged = lv_json_get_str(sidecar, "path");
     lv_buf name = {0};
     bool ok = lv_percent_decode(&name, lv_str_base_name(logged)) && lv_path_is_confined(lv_buf_str(&name));
@@ -27,7 +29,7 @@ static bool add_sidecar(reader *self, json_object *sidecar, lv_error *err)
         .size = lv_json_get_int(sidecar, "sizeInBytes", 0),
     };
     lv_buf_release(&name);
-    if (!ok || file.size <= 0)
+    if (!ok || file.size <= 0 || lv_str_base_name(file.path).size > LONGEST_SIDECAR_NAME)
         return lv_fail(err, LV_REFUSED, "the sidecar '%.*s' has no usable path or size", LV_STR_ARG(logged));
     LV_PUSH(self->sidecars, file);
     return true;

@@ -90,7 +90,10 @@ typedef struct draft {
 
 static json_object *own_object(draft *next, const char *key)
 {
-    json_object *copy = lv_json_new_object(), *shared = lv_json_get_object(next->json, key);
+    json_object *shared = lv_json_get_object(next->json, key);
+    if (shared != lv_json_get_object(next->base->json, key))
+        return shared;
+    json_object *copy = lv_json_new_object();
     if (shared)
         copy_members(copy, shared);
     lv_json_set(next->json, key, copy);

@@ -8,7 +8,7 @@
 
 #define HINT_CHECKSUM LV_ICEBERG_FOLDER ".version-hint.text.crc"
 
-enum { FIND_ATTEMPTS = 3 };
+enum { FIND_ATTEMPTS = 3, LARGEST_HINT = 4096 };
 
 static const char *const suffixes[] = {".metadata.json", ".gz.metadata.json", ".metadata.json.gz"};
 
@@ -118,7 +118,8 @@ static bool find(lv_iceberg_folder *folder, lv_store *store, lv_error *err)
          attempt++) {
         lv_iceberg_folder_release(folder);
         hint.size = 0;
-        ok = (lv_store_read(store, LV_STR(LV_ICEBERG_HINT), &hint, err) || err->code == LV_NOT_FOUND) &&
+        ok = (lv_store_read_start(store, LV_STR(LV_ICEBERG_HINT), LARGEST_HINT, &hint, err) ||
+              err->code == LV_NOT_FOUND) &&
              lv_iceberg_list_metadata(store, &folder->arena, &folder->listed, err) &&
              choose(folder, store, lv_str_trim(lv_buf_str(&hint)), err);
     }

@@ -37,7 +37,7 @@ static bool recover_part(lv_iceberg_journal *journal, lv_table *table, lv_str pa
 {
     lv_store *store = table->roots[0].store;
     lv_buf contents = {0}, packed = {0};
-    bool read = lv_store_read(store, path, &contents, err);
+    bool read = lv_store_read_start(store, path, LARGEST_PART_BYTES, &contents, err);
     if (read && !lv_decompress(LV_CODEC_GZIP, lv_buf_str(&contents), LARGEST_PART_BYTES, &packed, err)) {
         lv_warn(table->host, "ignoring %.*s/%s: %s", LV_STR_ARG(store->url), path.data, err->message);
         packed.size = 0;

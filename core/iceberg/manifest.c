@@ -69,6 +69,8 @@ bool lv_iceberg_read_list(lv_avro_reader *reader, lv_str contents, lv_iceberg_ma
         int64_t added = row[LIST_ADDED].integer, existing = row[LIST_EXISTING].integer;
         if (row[LIST_PATH].text.size == 0)
             return lv_fail(err, LV_REFUSED, "it lists a manifest without a path");
+        if (row[LIST_PATH].text.size > LV_LONGEST_PATH)
+            return lv_fail(err, LV_REFUSED, "it lists a path of over %d KiB", LV_LONGEST_PATH >> 10);
         if (content != 0 && content != 1)
             return lv_fail(err, LV_REFUSED, "it lists a manifest of unknown content %" PRId64, content);
         if (row[LIST_KEY].text.size)
@@ -89,6 +91,8 @@ static bool to_file(const lv_avro_cell *entry, lv_iceberg_file *file, lv_error *
     int64_t content = content_of(entry[ENTRY_CONTENT]);
     if (entry[ENTRY_PATH].text.size == 0)
         return lv_fail(err, LV_REFUSED, "an entry has no path");
+    if (entry[ENTRY_PATH].text.size > LV_LONGEST_PATH)
+        return lv_fail(err, LV_REFUSED, "an entry has a path of over %d KiB", LV_LONGEST_PATH >> 10);
     if (content < LV_ICEBERG_DATA || content > LV_ICEBERG_EQUALITY_DELETES)
         return lv_fail(err, LV_REFUSED, "an entry has unknown content %" PRId64, content);
     bool is_vector = content == LV_ICEBERG_POSITION_DELETES &&

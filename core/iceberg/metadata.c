@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { NEWEST_FORMAT = 3 };
+enum { NEWEST_FORMAT = 3, MOST_REFS = 100000 };
 
 const char *const lv_iceberg_statistics_keys[2] = {"statistics", "partition-statistics"};
 
@@ -141,6 +141,21 @@ static bool read_ref(const lv_iceberg_metadata *metadata, lv_iceberg_ref *ref, l
     return ref->snapshot || lv_fail(err, LV_REFUSED, "its snapshot %" PRId64 " is not listed", id);
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return lv_str_compare((*(const lv_iceberg_ref *const *)a)->name,
+                          (*(const lv_iceberg_ref *const *)b)->name);
+}
+
+static void index_refs(lv_iceberg_metadata *metadata)
+{
+    metadata->by_name = (const lv_iceberg_ref **)lv_arena_alloc(&metadata->arena, metadata->ref_count,
+                                                                sizeof(lv_iceberg_ref *));
+    for (size_t i = 0; i < metadata->ref_count; i++)
+        metadata->by_name[i] = &metadata->refs[i];
+    qsort((void *)metadata->by_name, metadata->ref_count, sizeof(lv_iceberg_ref *), compare_names);
+}
+
 static bool read_current(lv_iceberg_metadata *metadata, lv_iceberg_ref *refs, lv_error *err)
 {
     int64_t id;
@@ -153,9 +168,11 @@ static bool read_current(lv_iceberg_metadata *metadata, lv_iceberg_ref *refs, lv
     if (main_branch)
         return main_branch->snapshot == metadata->current ||
                lv_fail(err, LV_REFUSED, "branch main is not at the current snapshot");
-    if (metadata->current)
+    if (metadata->current) {
         refs[metadata->ref_count++] = (lv_iceberg_ref){
             LV_STR(LV_ICEBERG_MAIN), metadata->current, true, LV_UNSET, LV_UNSET, LV_UNSET, NULL};
+        index_refs(metadata);
+    }
     return true;
 }
 
@@ -165,6 +182,8 @@ static bool read_refs(lv_iceberg_metadata *metadata, lv_error *err)
         return false;
     json_object *object = lv_json_get_object(metadata->json, "refs");
     size_t count = object ? (size_t)json_object_object_length(object) : 0;
+    if (count > MOST_REFS)
+        return lv_fail(err, LV_REFUSED, "it has over %d branches and tags", MOST_REFS);
     lv_iceberg_ref *refs = lv_arena_alloc(&metadata->arena, count + 1, sizeof *refs);
     metadata->refs = refs;
     if (object) {
@@ -176,6 +195,7 @@ static bool read_refs(lv_iceberg_metadata *metadata, lv_error *err)
                 return lv_error_wrap(err, "ref '%s'", name);
         }
     }
+    index_refs(metadata);
     return read_current(metadata, refs, err);
 }
 
@@ -276,10 +296,10 @@ const lv_iceberg_snapshot **lv_iceberg_newest_first(const lv_iceberg_metadata *m
 
 const lv_iceberg_ref *lv_iceberg_find_ref(const lv_iceberg_metadata *metadata, lv_str name)
 {
-    for (size_t i = 0; i < metadata->ref_count; i++)
-        if (lv_str_equal(metadata->refs[i].name, name))
-            return &metadata->refs[i];
-    return NULL;
+    const lv_iceberg_ref *key = &(lv_iceberg_ref){.name = name};
+    const lv_iceberg_ref **found = (const lv_iceberg_ref **)bsearch(
+        (const void *)&key, (const void *)metadata->by_name, metadata->ref_count, sizeof key, compare_names);
+    return found ? *found : NULL;
 }
 
 bool lv_iceberg_descends_from(const lv_iceberg_metadata *metadata, lv_str file)

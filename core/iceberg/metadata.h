@@ -53,6 +53,7 @@ typedef struct lv_iceberg_metadata {
     size_t ref_count;
 
     const lv_iceberg_snapshot **by_id;
+    const lv_iceberg_ref **by_name;
     lv_arena arena;
     int holders;
 } lv_iceberg_metadata;

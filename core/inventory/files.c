@@ -107,8 +107,12 @@ static bool read_parquet(lv_inventory_rows *rows, const lv_inventory_file *file,
 
 static bool read_manifest(const lv_inventory_file *file, json_object **manifest, lv_error *err)
 {
-    if (!manifest || file->size > LARGEST_MANIFEST)
+    if (!manifest)
         return lv_fail(err, LV_REFUSED, "it is JSON, where CSV or Parquet was expected") || blame(file, err);
+    if (file->size > LARGEST_MANIFEST)
+        return lv_fail(err, LV_REFUSED, "it is JSON of over %d MiB, too large for a report's manifest",
+                       LARGEST_MANIFEST >> 20) ||
+               blame(file, err) || lv_error_advise(err, "Write the inventory as CSV or Parquet.");
     lv_buf contents = {0};
     bool ok = lv_store_read(file->store, file->name, &contents, err);
     lv_str text = lv_buf_str(&contents);

@@ -168,6 +168,8 @@ static const char *build_url(const row *r, lv_buf *url)
 {
     lv_str path = r->cells[LV_COLUMN_PATH].text, host = r->rows->azure_host;
     url->size = 0;
+    if (path.size + r->cells[LV_COLUMN_BUCKET].text.size > LV_LONGEST_PATH)
+        return "is over 16 KiB";
     if (r->rows->layout.dialect == LV_DIALECT_S3) {
         lv_buf_printf(url, "s3://%.*s/", LV_STR_ARG(r->cells[LV_COLUMN_BUCKET].text));
         if (r->rows->has_layout)

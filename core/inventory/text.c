@@ -51,6 +51,8 @@ static bool feed_gzip(lv_inventory_text *text, lv_str piece, lv_error *err)
         z->next_out = (Bytef *)inflated;
         z->avail_out = INFLATED_PIECE;
         int status = inflate(z, Z_NO_FLUSH);
+        if (status == Z_MEM_ERROR)
+            lv_out_of_memory();
         text->member_ended = status == Z_STREAM_END;
         ok = status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR
                  ? feed_plain(text, (lv_str){inflated, INFLATED_PIECE - z->avail_out}, false, err)

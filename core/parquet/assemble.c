@@ -80,6 +80,8 @@ static bool repeats(assembler *a, const lv_pq_node *node, bool *again)
 
 static bool spend(assembler *a, size_t bytes)
 {
+    if (!lv_pq_spend(a->cursors->file, VALUE_COST + bytes, a->err))
+        return false;
     a->row_bytes += VALUE_COST + bytes;
     return a->row_bytes <= LV_PQ_MAX_DECODED_BYTES ||
            lv_pq_refuse(a->err, "a row is larger than %d MiB", LV_PQ_MAX_DECODED_BYTES >> 20) ||
@@ -253,7 +255,7 @@ bool lv_parquet_read_values(lv_parquet *file, const char *const *names, size_t c
                             lv_parquet_value_visitor visit, void *context, lv_error *err)
 {
     reading r = {file, lv_alloc(count, sizeof(assembler)), count, .visit = visit, .context = context};
-    bool ok = (lv_pq_load(file, err) && find_fields(&r, names, err)) || lv_pq_blame_file(file, err);
+    bool ok = (lv_pq_start_reading(file, err) && find_fields(&r, names, err)) || lv_pq_blame_file(file, err);
     if (ok)
         open_cursors(&r);
     for (size_t i = 0; ok && i < file->footer.groups.count; i++)

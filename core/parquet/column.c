@@ -6,8 +6,11 @@ lv_pq_cursors lv_pq_cursors_open(lv_parquet *file, const lv_pq_node *const *leav
 {
     lv_pq_cursors all = {lv_pq_ranges_new(file, leaves, count), lv_alloc(count, sizeof(lv_pq_cursor)), count};
     for (size_t i = 0; i < count; i++)
-        all.items[i] = (lv_pq_cursor){
-            .leaf = leaves[i], .values = {.leaf = leaves[i]}, .ranges = all.ranges, .stream = i};
+        all.items[i] = (lv_pq_cursor){.leaf = leaves[i],
+                                      .values = {.leaf = leaves[i]},
+                                      .file = file,
+                                      .ranges = all.ranges,
+                                      .stream = i};
     return all;
 }
 
@@ -67,7 +70,7 @@ static bool read_header(lv_pq_cursor *c, lv_pq_page *page, lv_error *err)
 
 static bool read_body(lv_pq_cursor *c, const lv_pq_page *page, lv_buf *out, lv_error *err)
 {
-    if (!fetch(c, page->stored_size, err))
+    if (!lv_pq_spend(c->file, page->plain_size, err) || !fetch(c, page->stored_size, err))
         return false;
     lv_str stored = lv_str_first(unread(c), page->stored_size);
     c->consumed += stored.size;
@@ -106,7 +109,8 @@ static bool read_dictionary(lv_pq_cursor *c, const lv_pq_page *page, lv_error *e
 {
     if (page->encoding != LV_PQ_PLAIN && page->encoding != LV_PQ_PLAIN_DICTIONARY)
         return lv_pq_refuse(err, "the dictionary's encoding is not supported");
-    return read_body(c, page, &c->dictionary, err) &&
+    return lv_pq_spend(c->file, page->entries * sizeof(lv_str), err) &&
+           read_body(c, page, &c->dictionary, err) &&
            lv_pq_decoder_set_dictionary(&c->values, lv_buf_str(&c->dictionary), page->entries, err);
 }
 

@@ -11,6 +11,7 @@ typedef struct lv_pq_cursor {
     lv_pq_runs definitions, repetitions;
     lv_pq_decoder values;
 
+    lv_parquet *file;
     lv_pq_ranges *ranges;
     size_t stream;
     lv_pq_chunk chunk; /* its size and entries count down what has not been fetched, and not been paged in */

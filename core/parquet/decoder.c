@@ -95,10 +95,10 @@ static bool read_by_prefixes(lv_pq_decoder *d, lv_str *out, size_t count)
     if (!read_by_lengths(d, out, count))
         return false;
     d->built.size = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, repeated = 0; i < count; i++) {
         int64_t shared;
         if (!lv_pq_deltas_next(&d->prefix_lengths, &shared) || (uint32_t)shared > d->previous.size ||
-            d->built.size > LV_PQ_MAX_DECODED_BYTES)
+            (repeated += (uint32_t)shared) > LV_PQ_MAX_SHARED_BYTES)
             return false;
         d->previous.size = (uint32_t)shared;
         lv_buf_add(&d->previous, out[i]);

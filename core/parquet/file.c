@@ -88,6 +88,24 @@ bool lv_pq_load(lv_parquet *file, lv_error *err)
     return file->loaded;
 }
 
+bool lv_pq_spend(lv_parquet *file, uint64_t bytes, lv_error *err)
+{
+    if (bytes > file->allowance)
+        return lv_pq_refuse(err, "it decodes to far more than a real file of %" PRId64 " bytes does",
+                            file->size);
+    file->allowance -= bytes;
+    return true;
+}
+
+bool lv_pq_start_reading(lv_parquet *file, lv_error *err)
+{
+    const int64_t endless = INT64_C(1) << 48; /* so that nothing overflows */
+    if (!lv_pq_load(file, err))
+        return false;
+    file->allowance = LV_PQ_FREE_BYTES + (uint64_t)LV_MIN(file->size, endless) * LV_PQ_GREATEST_GROWTH;
+    return lv_pq_spend(file, (uint64_t)LV_MIN(file->footer.rows, endless) * LV_PQ_ROW_COST, err);
+}
+
 bool lv_parquet_count_rows(lv_parquet *file, int64_t *rows, lv_error *err)
 {
     if (!lv_pq_load(file, err))

@@ -7,6 +7,7 @@ typedef struct parser {
     lv_pq_footer *footer;
     int64_t data_end;
     int64_t chunk_bytes, group_rows; /* sums so far */
+    lv_pq_chunk *unused;             /* of the last row group without rows */
 } parser;
 
 /* Takes one name for each node from below the root down to `node`. */
@@ -76,10 +77,12 @@ static bool parse_chunks(parser *p, lv_pq_row_group *group, lv_error *err)
     if (count != schema->root->leaf_count)
         return lv_pq_refuse(err, "a row group has %zu columns, but the schema has %zu", count,
                             schema->root->leaf_count);
-    group->chunks = lv_arena_alloc(&p->footer->arena, count, sizeof *group->chunks);
-    for (size_t i = 0; i < count; i++)
+    group->chunks = p->unused ? p->unused : lv_arena_alloc(&p->footer->arena, count, sizeof *group->chunks);
+    for (size_t i = 0; i < count; i++) {
+        group->chunks[i] = (lv_pq_chunk){0};
         if (!parse_chunk(&p->in, schema->leaves[i], &group->chunks[i], err))
             return lv_pq_blame(schema->leaves[i], err);
+    }
     return true;
 }
 
@@ -115,6 +118,7 @@ static bool parse_row_group(parser *p, lv_error *err)
         if (!check_chunk(p, schema->leaves[i], &group.chunks[i], group.rows, err))
             return lv_pq_blame(schema->leaves[i], err);
     p->group_rows += group.rows;
+    p->unused = group.rows > 0 ? NULL : group.chunks;
     if (group.rows > 0)
         LV_PUSH(p->footer->groups, group);
     return true;

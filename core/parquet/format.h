@@ -15,9 +15,16 @@ enum {
     LV_PQ_MAX_FOOTER_BYTES = 256 << 20,
     LV_PQ_MAX_PAGE_BYTES = 512 << 20,
     LV_PQ_MAX_HEADER_BYTES = 16 << 20,
-    LV_PQ_MAX_DECODED_BYTES = 256 << 20, /* of one row, or of one column of a batch */
+    LV_PQ_MAX_DECODED_BYTES = 256 << 20, /* of one row */
+    LV_PQ_MAX_SHARED_BYTES = 64 << 20,   /* that the values of one batch repeat from the ones before them */
     LV_PQ_MAX_NODES = 1 << 18,
     LV_PQ_MAX_DEPTH = 100,
+
+    /* Runs and dictionaries let a few bytes stand for any number of values, so one reading of a file may
+     * decode only so much, counting each row too. */
+    LV_PQ_FREE_BYTES = 128 << 20,
+    LV_PQ_GREATEST_GROWTH = 10000,
+    LV_PQ_ROW_COST = 32,
 };
 
 typedef enum lv_pq_type {

@@ -60,7 +60,11 @@ static bool read_values(lv_pq_cursor *c, batch *b, size_t count, lv_error *err)
     if (c->leaf->meaning == LV_PQ_TIMESTAMP)
         for (size_t i = 0; i < count; i++)
             b->numbers[i] = lv_pq_timestamp_ms(c->leaf, b->numbers[i]);
-    return true;
+    uint64_t bytes = 0;
+    if (lv_pq_holds_bytes(c->leaf))
+        for (size_t i = 0; i < count; i++)
+            bytes += b->texts[i].size;
+    return lv_pq_spend(c->file, bytes, err);
 }
 
 /* Moves `count` values from the front of the batch to the rows that have them. */
@@ -136,7 +140,8 @@ bool lv_parquet_scan(lv_parquet *file, const lv_parquet_field *fields, size_t co
     scan s = {.file = file, .visit = visit, .context = context};
     s.columns = lv_alloc(count, sizeof *s.columns);
     s.batches = lv_alloc(count + 1, sizeof *s.batches);
-    bool ok = (lv_pq_load(file, err) && open_columns(&s, fields, count, err)) || lv_pq_blame_file(file, err);
+    bool ok = (lv_pq_start_reading(file, err) && open_columns(&s, fields, count, err)) ||
+              lv_pq_blame_file(file, err);
     for (size_t i = 0; ok && i < file->footer.groups.count; i++)
         ok = scan_group(&s, &file->footer.groups.items[i], err);
     lv_pq_cursors_release(&s.cursors);

@@ -97,8 +97,10 @@ static bool read_block(chain *in, lv_error *err)
 {
     uint64_t size, checksum;
     in->block.size = 0;
-    if (!read_number(in->file, SIZE_BYTES, &size) || size > LARGEST_BLOCK ||
-        fread(lv_buf_reserve(&in->block, size), 1, size, in->file) != size ||
+    bool has_size = read_number(in->file, SIZE_BYTES, &size);
+    if (has_size && size > LARGEST_BLOCK)
+        return refuse("the plan is damaged: a block is over 16 MiB", err);
+    if (!has_size || fread(lv_buf_reserve(&in->block, size), 1, size, in->file) != size ||
         !read_number(in->file, CHECKSUM_BYTES, &checksum))
         return refuse("the plan is damaged: it is cut short", err);
     in->block.size = size;

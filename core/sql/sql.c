@@ -2,6 +2,8 @@
 
 #include "core/sql/statements.h"
 
+enum { LARGEST_SCRIPT = 4 << 20 };
+
 static const struct {
     const char *first_word;
     bool (*parse)(lv_sql_parser *parser);
@@ -25,6 +27,9 @@ static bool parse_statement(lv_sql_parser *parser)
 
 bool lv_sql_parse(lv_str text, lv_sql_script *script, lv_error *err)
 {
+    if (text.size > LARGEST_SCRIPT)
+        return lv_fail(err, LV_USAGE, "the script is over %d MiB", LARGEST_SCRIPT >> 20) ||
+               lv_error_advise(err, "Split it, or name the tables to a command with --tables-from.");
     lv_sql_parser parser = {.text = text, .rest = text, .arena = &script->arena, .err = err};
     lv_sql_advance(&parser);
     const char *counted = text.data;

@@ -38,11 +38,13 @@ static void compare_with_json_c(lv_str text)
     lv_json_scan scan = lv_json_scan_of(text);
     lv_buf scratch = {0};
     lv_str string = lv_json_scan_string(&scan, &scratch);
-    json_object *value = NULL;
-    lv_error err;
-    if (lv_json_scan_finish(&scan))
-        assert(lv_json_parse(text, &value, &err) && lv_str_equal(lv_json_as_str(value), string));
-    json_object_put(value);
+    if (lv_json_scan_finish(&scan)) {
+        json_tokener *tokener = json_tokener_new();
+        json_object *value = json_tokener_parse_ex(tokener, text.data, (int)text.size);
+        assert(value && lv_str_equal(lv_json_as_str(value), string));
+        json_object_put(value);
+        json_tokener_free(tokener);
+    }
     lv_buf_release(&scratch);
 }
 

@@ -167,7 +167,7 @@ TEST(unfit_schemas_are_refused)
         start_file(&file, cases[i][0], "null");
         assert_fails(read_all(lv_buf_str(&file), &err) >= 0, &err, LV_REFUSED, cases[i][1]);
     }
-    lv_buf_printf(&doubling, "[{'type':'record','name':'t0','fields':[]}");
+    lv_buf_printf(&doubling, "[{'type':'record','name':'t0','fields':[{'type':'int'}]}");
     for (int i = 1; i < 30; i++)
         lv_buf_printf(&doubling, ",{'type':'record','name':'t%d','fields':[{'type':'t%d'},{'type':'t%d'}]}",
                       i, i - 1, i - 1);

@@ -144,6 +144,27 @@ TEST(json_is_strict_and_exact)
     assert_fails(lv_json_parse(LV_STR("{} {}"), &value, &err), &err, LV_REFUSED, "invalid JSON");
 }
 
+TEST(json_reads_as_in_json_c_and_is_written_back_unchanged)
+{
+    const char *text =
+        "{\"\":[],\"a\\\"\":{\"b\":[null,true,false,1.10,-2E+3,{}]},\"s\":\"\xc3\xa9\\u0000\\n\","
+        "\"n\":[-9223372036854775808,9223372036854775807,18446744073709551615]}";
+    lv_error err;
+    json_object *value, *theirs = json_tokener_parse(text);
+    assert_ok(lv_json_parse(lv_str_of(text), &value, &err), &err);
+    assert_true(json_object_equal(value, theirs));
+    assert_str(lv_json_text(value), text);
+    json_object_put(value);
+    json_object_put(theirs);
+    for (size_t size = 1; size < strlen(text); size++)
+        assert_fails(lv_json_parse((lv_str){text, size}, &value, &err), &err, LV_REFUSED,
+                     "invalid JSON at byte");
+    assert_fails(lv_json_parse(LV_STR("{\"a\\u0000b\":1}"), &value, &err), &err, LV_REFUSED, "NUL");
+    assert_ok(lv_json_parse(LV_STR("\"\\ud83d\\ude00\\ud83dx\""), &value, &err), &err);
+    assert_str(lv_json_as_str(value), "\xf0\x9f\x98\x80\xef\xbf\xbdx");
+    json_object_put(value);
+}
+
 TEST(codecs_notice_cuts_and_bombs)
 {
     lv_buf plain = {0}, packed = {0}, out = {0};
@@ -186,6 +207,7 @@ int main(void)
         cmocka_unit_test(paths_normalise_and_decode),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(json_is_strict_and_exact),
+        cmocka_unit_test(json_reads_as_in_json_c_and_is_written_back_unchanged),
         cmocka_unit_test(codecs_notice_cuts_and_bombs),
         cmocka_unit_test(fingerprint_sets_hold_what_was_added),
     };
