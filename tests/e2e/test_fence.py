@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 from support import iceberg
-from support.cli import finish, start, wait_until
+from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
 from support.delta import HandTable, add, metadata, protocol
+from support.proxy import Proxy
 
 COUNT = 60
 
@@ -79,6 +80,44 @@ def test_a_table_made_anew_stops_the_run_and_gets_no_commit(tmp_path):
     new = HandTable(run.table.root, *map(add, run.late), table_id="another")
     assert "may have been replaced" in finish(run.process, status=1).json["reason"]
     assert set(run.late) <= new.files() and len(new.commit_infos()) == 1
+
+
+def test_a_table_made_anew_during_the_listing_gets_no_commit(tmp_path, s3_bucket):
+    HandTable(tmp_path / "old").file("garbage")
+    s3_bucket.upload(tmp_path / "old", "t")
+    new = HandTable(tmp_path / "new", add("garbage"), table_id="another")
+
+    def replace_the_table(request, forward):
+        if request.query.get("prefix") == ["t/"]:
+            s3_bucket.upload(new.root, "t")
+        return forward()
+
+    with Proxy(s3_bucket) as proxy:
+        proxy.handle = replace_the_table
+        said = lakevac(
+            "vacuum", s3_bucket.url("t"), *NO_RETENTION, "--record", env=proxy.env, status=3
+        ).stderr
+    assert "may have been replaced" in said
+    assert s3_bucket.keys("t/") == {"t/garbage", f"t/_delta_log/{0:020}.json"}
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"table_uuid": "another"}, "the table was replaced"),
+        ({"location": "/elsewhere"}, "location changed"),
+        ({"format_version": 3}, "format version changed"),
+        ({"properties": {"lakevac.keep-versions": "1"}}, "lakevac.keep-versions changed"),
+    ],
+)
+def test_a_change_that_voids_an_iceberg_plan_stops_the_run(tmp_path, change, said):
+    table = iceberg.Table(tmp_path)
+    for i in range(COUNT):
+        table.write(f"data/f{i}")
+    process = start("remove-orphans", table.root, "--max-delete-rate", 10)
+    wait_until(lambda: len(table.data()) < COUNT)
+    table.edit(**change)
+    assert said in finish(process, status=1).stderr and table.data()
 
 
 def test_a_stopped_run_s_last_look_reads_metadata_that_lies_outside_the_table(tmp_path):

@@ -198,6 +198,18 @@ def test_a_rollback_just_before_the_commit_makes_it_plan_again(catalog):
 
 
 @catalogs("rest", "glue")
+def test_a_ref_that_is_renewed_just_before_the_commit_stays(catalog):
+    table = catalog.create("db.t")
+    head = table.current_snapshot().snapshot_id
+    table.manage_snapshots().create_tag(table.snapshots()[0].snapshot_id, "tag", max_ref_age_ms=1).commit()
+    catalog.mock.on_commit.append(
+        lambda perform: table.manage_snapshots().create_tag(head, "tag").commit() or perform()
+    )
+    expire(catalog)
+    assert catalog.metadata("db.t")["refs"]["tag"]["snapshot-id"] == head
+
+
+@catalogs("rest", "glue")
 def test_a_file_that_is_added_back_just_after_the_commit_is_spared(catalog):
     table = catalog.create("db.t")
     (task,) = table.scan(snapshot_id=table.snapshots()[0].snapshot_id).plan_files()
@@ -222,7 +234,7 @@ def test_protection_that_comes_just_after_the_commit_stops_the_deletes(catalog, 
             table.refresh().transaction().set_properties(properties).commit_transaction(),
         )[0]
     )
-    assert expire(catalog, status=None).status in (1, 3)
+    expire(catalog, status=1)
     assert files_of(table) > before
 
 

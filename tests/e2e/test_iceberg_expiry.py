@@ -121,6 +121,21 @@ def test_a_branch_s_own_retention_beats_the_options_and_a_tag_keeps_no_ancestors
     assert read_metadata(table.root)["refs"]["dev"]["min-snapshots-to-keep"] == 2
 
 
+def test_a_branch_s_own_age_limit_beats_the_options(table):
+    _, *kept = [table.commit(add=[days], days_old=days) for days in (10, 6, 1)]
+    table.ref("main", kept[-1], "branch", max_snapshot_age_ms=8 * DAY_MS)
+    expire(table, *EXPIRE_ALL)
+    assert table.snapshots() == set(kept)
+
+
+def test_the_table_s_age_limit_for_refs_spares_main(table):
+    tagged, last = overwrite(table, "A", "B")
+    table.ref("old", tagged)
+    table.set({"history.expire.max-ref-age-ms": "1000"})
+    assert expire(table, "--json").json["refs_to_expire"] == ["old"]
+    assert (table.snapshots(), table.data()) == ({last}, {"B"})
+
+
 def test_staged_and_rolled_back_snapshots_stay_while_they_are_young(table):
     base = table.commit(add=["A"])
     table.commit(add=["old-staged"], staged=True)

@@ -69,6 +69,10 @@ def test_under_a_day_takes_a_flag(table):
     assert table.data() == {"A"}
 
 
+def test_a_cutoff_in_the_future_is_refused_even_without_the_retention_check(table):
+    assert "in the future" in refused(table, "--older-than", "2200-01-01", "--no-retention-check")
+
+
 def test_every_snapshot_statistics_and_logged_metadata_are_reachable(table):
     """trinodb/trino#19965"""
     snapshot = table.commit(add=["staged"], delete=["A"], staged=True)

@@ -100,6 +100,18 @@ def test_a_retention_raised_since_the_plan_protects_its_files(table, plan):
     assert len(table.files()) == 22
 
 
+def test_a_retention_lowered_since_the_plan_does_not_move_its_cutoff(table, plan):
+    table.commit(remove("garbage-000", 3), metadata({"delta.deletedFileRetentionDuration": "1 day"}))
+    lakevac("apply", plan)
+    assert table.files() == LIVE | {"garbage-000"}
+
+
+def test_a_plan_is_refused_when_the_log_has_gone_back(table, plan):
+    table.commit_path(table.version).unlink()
+    assert "ends before the plan's version" in lakevac("apply", plan, status=3).stderr
+    assert len(table.files()) == 22
+
+
 def test_a_plan_cannot_name_what_a_vacuum_would_keep(table, plan):
     table.file("_hidden/file")
     edited = Plan.load(plan)

@@ -118,3 +118,11 @@ def test_an_unlisted_data_path_is_looked_at_even_when_the_location_is_listed(tmp
     table.commit(add=["live"])
     lakevac("vacuum", table.root)
     assert [file.exists() for file in files] == [False, True, True]
+
+
+def test_a_removed_file_behind_a_symlink_stays(tmp_path):
+    table = HandTable(tmp_path / "t", remove("link/f", 30), remove("g", 30))
+    table.file("../outside/f", "g")
+    (table.root / "link").symlink_to("../outside")
+    assert deleted_by(table, "vacuum", table, *LITE) == {"g"}
+    assert (tmp_path / "outside/f").exists()

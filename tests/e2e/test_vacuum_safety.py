@@ -52,6 +52,14 @@ def test_an_old_file_removed_today_stays(tmp_path):
     assert deleted_by_vacuum(table) == set()
 
 
+def test_a_file_removed_twice_stays_until_the_later_removal_expires(tmp_path):
+    table = HandTable(tmp_path)
+    for days in (30, 1):
+        table.live("f")
+        table.commit(remove("f", days), age=days)
+    assert deleted_by_vacuum(table) == set()
+
+
 def test_an_expired_removal_of_a_file_written_since_stays(tmp_path):
     table = HandTable(tmp_path, remove("f", 30))
     table.file("f", age=1)
@@ -234,6 +242,14 @@ def test_a_file_stays_live_when_another_spelling_of_it_is_removed(tmp_path, adde
     assert deleted_by_vacuum(table, "--map-prefix", f"s3://old/t={tmp_path}") == {"garbage"}
 
 
+def test_in_a_bucket_both_readings_of_a_path_with_two_slashes_stay(tmp_path, moto_bucket):
+    HandTable(tmp_path, add("x//f")).file("x/f", "x/garbage")
+    moto_bucket.upload(tmp_path, "t")
+    moto_bucket.put("t/x//f", b"x")
+    lakevac("vacuum", moto_bucket.url("t"), *NO_RETENTION, env=moto_bucket.env)
+    assert moto_bucket.keys("t/x/") == {"t/x/f", "t/x//f"}
+
+
 def test_a_clone_s_source_is_never_touched_and_its_namesakes_stay(tmp_path):
     source = HandTable(tmp_path / "t_source")
     source.file("shared", "dropped")
@@ -291,7 +307,7 @@ def test_versions_that_an_earlier_vacuum_broke_are_not_called_readable(tmp_path)
 def test_a_commit_that_cannot_be_trusted_is_refused(tmp_path, text, said):
     table = HandTable(tmp_path)
     table.commit_path(1).write_text(text)
-    assert said in refusal(table)
+    assert said in refusal(table, "--no-record")  # VACUUM START has checks of its own
 
 
 def test_a_commit_cut_at_the_end_of_a_line_is_caught_by_the_checksum_file(tmp_path):
