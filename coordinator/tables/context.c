@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 static int64_t now_ms(lv_host *host)
@@ -62,6 +63,41 @@ static void warn(lv_host *host, const char *message)
     lv_log(LV_LOG_WARNING, ((lv_context *)host)->label, "%s", message);
 }
 
+struct lv_errand {
+    lv_context *own;
+    lv_errand_work work;
+    void *argument;
+    pthread_t thread;
+    bool has_thread;
+};
+
+static void *run_errand(void *argument)
+{
+    lv_errand *errand = argument;
+    errand->work(&errand->own->host, errand->argument);
+    lv_context_destroy(&errand->own);
+    return NULL;
+}
+
+static lv_errand *start_errand(lv_host *host, lv_errand_work work, void *argument)
+{
+    const lv_context *context = (lv_context *)host;
+    lv_errand *errand = LV_NEW(lv_errand);
+    *errand = (lv_errand){.own = lv_context_new(context->args), .work = work, .argument = argument};
+    errand->own->label = context->label;
+    errand->has_thread = pthread_create(&errand->thread, NULL, run_errand, errand) == 0;
+    if (!errand->has_thread)
+        run_errand(errand);
+    return errand;
+}
+
+static void wait_for_errand(lv_errand *errand)
+{
+    if (errand->has_thread)
+        pthread_join(errand->thread, NULL);
+    free(errand);
+}
+
 lv_context *lv_context_new(const lv_args *args)
 {
     lv_context *context = LV_NEW(lv_context);
@@ -70,7 +106,9 @@ lv_context *lv_context_new(const lv_args *args)
                               .random = random_bytes,
                               .open_store = open_store,
                               .temporary_file = temporary_file,
-                              .warn = warn};
+                              .warn = warn,
+                              .start_errand = start_errand,
+                              .wait_for_errand = wait_for_errand};
     context->storage = lv_storage_new();
     context->args = args;
     return context;

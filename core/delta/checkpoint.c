@@ -14,8 +14,6 @@
 #define FIELD(name, kind) {name, LV_PARQUET_##kind, NULL}
 #define STRUCT(name, members) {name, LV_PARQUET_STRUCT, members}
 
-enum { DEFAULT_INTERVAL = 10 };
-
 static const lv_parquet_shape vector_shape[] = {
     FIELD("storageType", STRING),
     FIELD("pathOrInlineDv", STRING),
@@ -210,21 +208,4 @@ bool lv_delta_write_checkpoint(lv_delta_table *table, bool dry_run, lv_delta_che
     }
     lv_parquet_writer_destroy(&self.writer);
     return ok;
-}
-
-void lv_delta_checkpoint_if_due(lv_delta_table *table)
-{
-    int64_t interval = lv_delta_number_property(table->head.metadata, "delta.checkpointInterval", 0);
-    if (table->head.version % (interval > 0 ? interval : DEFAULT_INTERVAL) != 0)
-        return;
-    lv_delta_log listed = table->log; /* a vacuum's mark still depends on it */
-    table->log = (lv_delta_log){0};
-    lv_delta_checkpoint_result result;
-    lv_error err;
-    if (!lv_delta_log_list(&table->log, table->root.store, &err) ||
-        !lv_delta_write_checkpoint(table, false, &result, &err))
-        lv_warn(table->base.host, "version %" PRId64 " is committed, but has no checkpoint: %s",
-                table->head.version, err.message);
-    lv_delta_log_release(&table->log);
-    table->log = listed;
 }

@@ -13,9 +13,6 @@ typedef struct lv_delta_checkpoint_result {
  * fails with LV_REFUSED. */
 LV_MUST_USE bool lv_delta_write_checkpoint(lv_delta_table *table, bool dry_run,
                                            lv_delta_checkpoint_result *result, lv_error *err);
-/* For after a commit: checkpoints the head if it lies on delta.checkpointInterval. It leaves the table's
- * listing as it is, and a failure is only a warning. */
-void lv_delta_checkpoint_if_due(lv_delta_table *table);
 
 /* The version that _last_checkpoint names, or -1. */
 int64_t lv_delta_read_checkpoint_hint(lv_store *store);

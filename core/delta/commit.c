@@ -1,7 +1,7 @@
 #include "core/delta/commit.h"
 
 #include "core/commit.h"
-#include "core/delta/checkpoint.h"
+#include "core/delta/due_checkpoint.h"
 #include "core/delta/read.h"
 #include "core/delta/replay.h"
 
@@ -162,6 +162,8 @@ bool lv_delta_commit_write(lv_delta_table *table, const lv_delta_commit *commit,
     bool ok = commit_after(table, commit, &read, err);
     lv_delta_snapshot_release(&read);
     if (ok)
-        lv_delta_checkpoint_if_due(table);
+        lv_delta_start_due_checkpoint(table);
+    if (!commit->leaves_checkpoint_running)
+        lv_delta_wait_for_checkpoint(table);
     return ok;
 }

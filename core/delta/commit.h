@@ -7,9 +7,10 @@
 typedef struct lv_delta_commit {
     const char *operation;
     json_object *parameters, *metrics;
-    json_object *meta;  /* the user's own strings */
-    lv_str actions;     /* all but the commitInfo, each line ending in a newline */
-    bool ignores_files; /* the actions stand as long as the protocol and the metadata do */
+    json_object *meta;              /* the user's own strings */
+    lv_str actions;                 /* all but the commitInfo, each line ending in a newline */
+    bool ignores_files;             /* the actions stand as long as the protocol and the metadata do */
+    bool leaves_checkpoint_running; /* until the table's next commit, or its end */
 } lv_delta_commit;
 
 /* Commits the version after table->head, which must be loaded, and moves the head to it. A commit with no

@@ -1,5 +1,6 @@
 #include "core/delta/delta.h"
 
+#include "core/delta/due_checkpoint.h"
 #include "core/delta/history.h"
 #include "core/delta/lifecycle.h"
 #include "core/delta/vacuum.h"
@@ -65,6 +66,7 @@ static bool check(lv_table *base, lv_error *err)
 static void destroy(lv_table *base)
 {
     lv_delta_table *table = lv_delta_of(base);
+    lv_delta_wait_for_checkpoint(table);
     json_object_put(base->state.details);
     lv_delta_vacuum_destroy(&table->vacuum);
     lv_delta_snapshot_release(&table->head);

@@ -14,6 +14,7 @@ typedef struct lv_delta_table {
     lv_delta_log log;       /* as last listed */
     lv_delta_snapshot head; /* the newest version known; empty until loaded. Commits follow it. */
     struct lv_delta_vacuum *vacuum;
+    struct lv_delta_due_checkpoint *due_checkpoint; /* being written; may be NULL */
 } lv_delta_table;
 
 /* Lists the log. Fails with LV_NOT_FOUND if there is none. On success the table owns the store. The maps

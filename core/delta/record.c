@@ -33,7 +33,8 @@ static bool record(lv_delta_table *table, const char *operation, json_object *pa
     lv_delta_commit commit = {.operation = operation,
                               .parameters = parameters,
                               .metrics = metrics,
-                              .meta = table->vacuum->policy->commit_meta};
+                              .meta = table->vacuum->policy->commit_meta,
+                              .leaves_checkpoint_running = !table->vacuum->started};
     bool ok = lv_delta_commit_write(table, &commit, err) || lv_error_wrap(err, "committing %s", operation);
     json_object_put(parameters);
     json_object_put(metrics);

@@ -1,0 +1,56 @@
+#include "core/delta/due_checkpoint.h"
+
+#include "core/delta/checkpoint.h"
+#include "core/delta/replay.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_INTERVAL = 10 };
+
+typedef struct lv_delta_due_checkpoint {
+    lv_errand *errand;
+    /* These belong to the table, and never change. */
+    lv_str url;
+    const lv_prefix_map *maps;
+    size_t map_count;
+    int64_t version;
+} due_checkpoint;
+
+static void write_checkpoint(lv_host *host, void *context)
+{
+    const due_checkpoint *due = context;
+    lv_error err;
+    lv_store *store = host->open_store(host, due->url, LV_STR(""), &err);
+    lv_table *opened = store ? lv_delta_open(host, store, due->maps, due->map_count, &err) : NULL;
+    lv_delta_table *table = opened ? lv_delta_of(opened) : NULL;
+    lv_delta_checkpoint_result result;
+    if (!table || !lv_delta_replay(table, due->version, NULL, &table->head, &err) ||
+        !lv_delta_write_checkpoint(table, false, &result, &err))
+        lv_warn(host, "version %" PRId64 " is committed, but has no checkpoint: %s", due->version,
+                err.message);
+    if (!opened)
+        lv_store_destroy(&store);
+    lv_table_destroy(&opened);
+}
+
+void lv_delta_start_due_checkpoint(lv_delta_table *table)
+{
+    int64_t interval = lv_delta_number_property(table->head.metadata, "delta.checkpointInterval", 0);
+    if (table->head.version % (interval > 0 ? interval : DEFAULT_INTERVAL) != 0)
+        return;
+    lv_delta_wait_for_checkpoint(table); /* or _last_checkpoint might go backwards */
+    due_checkpoint *due = table->due_checkpoint = LV_NEW(due_checkpoint);
+    *due = (due_checkpoint){.url = table->root.store->url,
+                            .maps = table->resolver.maps,
+                            .map_count = table->resolver.map_count,
+                            .version = table->head.version};
+    due->errand = table->base.host->start_errand(table->base.host, write_checkpoint, due);
+}
+
+void lv_delta_wait_for_checkpoint(lv_delta_table *table)
+{
+    if (table->due_checkpoint)
+        table->base.host->wait_for_errand(table->due_checkpoint->errand);
+    free(table->due_checkpoint);
+    table->due_checkpoint = NULL;
+}
