@@ -5,9 +5,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,12 +60,21 @@ void lv_local_workers_reap(lv_local_workers *workers)
             workers->items[i] = workers->items[--workers->count];
 }
 
+/* Where there are no pidfds, it merely sleeps. */
+static void wait_briefly_for(pid_t pid)
+{
+    struct pollfd ended = {.fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN};
+    poll(&ended, 1, 1);
+    if (ended.fd >= 0)
+        close(ended.fd);
+}
+
 void lv_local_workers_stop(lv_local_workers *workers)
 {
     for (size_t i = 0; i < workers->count; i++)
         kill(workers->items[i], SIGTERM);
     for (int64_t deadline = lv_monotonic_ms() + GRACE_MS; workers->count && lv_monotonic_ms() < deadline;) {
-        lv_sleep_ms(1);
+        wait_briefly_for(workers->items[0]);
         lv_local_workers_reap(workers);
     }
     for (size_t i = 0; i < workers->count; i++) {

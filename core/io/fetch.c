@@ -1,6 +1,7 @@
 #include "core/io/fetch.h"
 
-enum { BYTES_AHEAD = 16 << 20, UNKNOWN_SIZE = 64 << 10 };
+/* Each read in flight takes a connection, which pays only if many reads follow. */
+enum { BYTES_AHEAD = 16 << 20, UNKNOWN_SIZE = 64 << 10, FIRST_WINDOW = 256, READS_PER_GROWTH = 4 };
 
 typedef struct slot {
     lv_store *store;
@@ -13,7 +14,7 @@ struct lv_fetch {
     lv_fetch_source source;
     void *context;
     slot **ring; /* filled on first use: most fetches are far smaller than the window */
-    size_t window, first, count;
+    size_t window, first, count, handed_over;
     int64_t bytes_ahead;
     bool exhausted, first_handed_over;
 };
@@ -73,7 +74,8 @@ const lv_request *lv_fetch_next(lv_fetch *fetch, int64_t *tag)
         fetch->first = (fetch->first + 1) % fetch->window;
         fetch->count--;
     }
-    while (!fetch->exhausted && fetch->count < fetch->window && fetch->bytes_ahead < BYTES_AHEAD)
+    size_t window = LV_MIN(fetch->window, FIRST_WINDOW + fetch->handed_over++ / READS_PER_GROWTH);
+    while (!fetch->exhausted && fetch->count < window && fetch->bytes_ahead < BYTES_AHEAD)
         start_one(fetch);
     fetch->first_handed_over = fetch->count > 0;
     if (fetch->count == 0)
