@@ -31,6 +31,7 @@ typedef struct lv_list_options {
     int max_keys;    /* a hint; 0 asks for a full page */
     bool versions;   /* also old versions, delete markers and soft-deleted objects */
     bool thaw_state; /* also `thaw`, where the store lists it only on request */
+    bool in_parts;   /* the page may hold LV_OBJECT_PART in place of objects */
 } lv_list_options;
 
 typedef struct lv_tier_options {

@@ -2,7 +2,7 @@
 
 #include <msgpack.h>
 
-enum { MOST_FIELDS = 16 };
+enum { MOST_FIELDS = 17 };
 
 typedef struct field {
     size_t offset; /* never 0, where the type lies, so 0 ends a list */
@@ -31,7 +31,7 @@ static const field layouts[LV_MSG_TYPE_END][MOST_FIELDS + 1] = {
     [LV_MSG_TASK] = {FIELD(session), FIELD(binding_id), FIELD(task_id), FIELD(task.op), FIELD(task.path),
                      FIELD(task.after), FIELD(task.token), FIELD(task.body), FIELD(task.storage_class),
                      FIELD(task.delimiter), FIELD(task.max_keys), FIELD(task.versions),
-                     FIELD(task.thaw_state), FIELD(task.thaw_days), FIELD(task.bulk),
+                     FIELD(task.thaw_state), FIELD(task.in_parts), FIELD(task.thaw_days), FIELD(task.bulk),
                      FIELD(task.send_before_ms)},
     [LV_MSG_FINISHED] = {FIELD(session)},
 };
@@ -145,6 +145,7 @@ lv_task_spec lv_task_from_request(const lv_request *request)
                           .max_keys = request->list.max_keys,
                           .versions = request->list.versions,
                           .thaw_state = request->list.thaw_state,
+                          .in_parts = request->list.in_parts,
                           .thaw_days = request->tier.thaw_days,
                           .bulk = request->tier.bulk,
                           .send_before_ms = request->send_before_ms};
@@ -160,7 +161,8 @@ lv_request lv_task_to_request(const lv_task_spec *task)
                                  .delimiter = (char)task->delimiter,
                                  .max_keys = (int)task->max_keys,
                                  .versions = task->versions != 0,
-                                 .thaw_state = task->thaw_state != 0},
+                                 .thaw_state = task->thaw_state != 0,
+                                 .in_parts = task->in_parts != 0},
                         .tier = {task->storage_class, (int)task->thaw_days, task->bulk != 0},
                         .single_attempt = true,
                         .send_before_ms = task->send_before_ms};

@@ -46,7 +46,7 @@ typedef struct lv_binding {
 typedef struct lv_task_spec {
     int64_t op;
     lv_str path, after, token, body, storage_class;
-    int64_t delimiter, max_keys, versions, thaw_state, thaw_days, bulk;
+    int64_t delimiter, max_keys, versions, thaw_state, in_parts, thaw_days, bulk;
     int64_t send_before_ms; /* by the worker's clock */
 } lv_task_spec;
 

@@ -197,7 +197,8 @@ void lv_lister_describe(const lv_lister *lister, const lv_range *range, lv_reque
                                       .token = lv_buf_str(&range->token),
                                       .delimiter = range->delimiter,
                                       .versions = lister->listing.versions,
-                                      .thaw_state = lister->listing.thaw_state};
+                                      .thaw_state = lister->listing.thaw_state,
+                                      .in_parts = true};
 }
 
 bool lv_lister_done(const lv_lister *lister)
@@ -232,9 +233,20 @@ static void split(lv_lister *lister, lv_range *range, lv_str page, size_t slots)
     lv_buf_release(&cut);
 }
 
+static void add_part(lv_lister *lister, const lv_range *whole, lv_str token)
+{
+    lv_range *part = add_range(lister, lv_buf_str(&whole->prefix));
+    part->delimiter = whole->delimiter;
+    lv_buf_set(&part->token, token);
+}
+
 static void deliver(lv_lister *lister, const lv_range *range, const lv_object *object)
 {
     const lv_listing *listing = &lister->listing;
+    if (object->kind == LV_OBJECT_PART) {
+        add_part(lister, range, object->version);
+        return;
+    }
     bool is_group = object->kind == LV_OBJECT_PREFIX || object->kind == LV_OBJECT_DIRECTORY;
     if (is_group && range->delimiter && !listing->one_level)
         add_group(lister, object->path, object->kind == LV_OBJECT_DIRECTORY);
@@ -288,8 +300,10 @@ bool lv_lister_accept(lv_lister *lister, lv_range *range, lv_str page, lv_str ne
                       lv_error *err)
 {
     bool past_end = false;
+    size_t first_found = lister->ready.count;
     if (!read_page(lister, range, page, &past_end, err))
         return false;
+    bool has_found = lister->ready.count > first_found;
     if (past_end || next_token.size == 0) {
         finish_range(lister, range);
         return true;
@@ -301,5 +315,10 @@ bool lv_lister_accept(lv_lister *lister, lv_range *range, lv_str page, lv_str ne
     if (--range->pages_before_split <= 0 && lister->traits.start_key && lister->unfinished_count < slots)
         split(lister, range, page, slots);
     LV_PUSH(lister->ready, range);
+    /* What the page led to goes before the next page, or it would pile up in memory. */
+    if (has_found && !lister->traits.recursive) {
+        lister->ready.items[lister->ready.count - 1] = lister->ready.items[first_found];
+        lister->ready.items[first_found] = range;
+    }
     return true;
 }

@@ -80,7 +80,7 @@ class FakeCoordinator:
             "",
             body,
             "",
-            *[0] * 6,
+            *[0] * 7,
             send_before,
         )
         reply = self.receive(RESULT, UNFIT)
@@ -172,7 +172,7 @@ def test_a_worker_drops_its_session_after_a_malformed_message_and_ignores_the_ol
     fake.bind(table.root)
     body = pack_object("live-1")
     fake.send(
-        TASK, old_session, fake.binding, 99, DELETE, "", "", "", body, "", *[0] * 6, fake.clock_ms + 600_000
+        TASK, old_session, fake.binding, 99, DELETE, "", "", "", body, "", *[0] * 7, fake.clock_ms + 600_000
     )
     assert fake.ask(DELETE, "garbage-000")[0] == OK and table.files() >= LIVE
 

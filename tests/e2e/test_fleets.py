@@ -97,6 +97,13 @@ def test_discover_finds_both_formats_but_nothing_hidden_nested_or_linked(tables,
     )
 
 
+def test_discover_finds_a_table_among_a_thousand_other_names(tables, tmp_path):
+    for i in range(1000):
+        (tmp_path / "lake" / f"{i}.txt").touch()
+    result = lakevac("vacuum", "--discover", tmp_path / "lake", "--dry-run", "--json")
+    assert set(statuses(result)) == {str(table.root) for table in tables}
+
+
 def test_discover_on_s3_keeps_to_its_prefix_and_does_not_list_inside_tables(
     tables, tmp_path, s3_bucket, proxy
 ):
