@@ -16,7 +16,7 @@ typedef bool (*lv_fetch_source)(void *context, lv_fetch_item *item);
 
 typedef struct lv_fetch lv_fetch;
 
-enum { LV_FETCH_WINDOW = 1024 };
+enum { LV_FETCH_WINDOW = 512 };
 
 /* Keeps up to `window` reads, and about 16 MiB, ahead of the caller. All stores share one thread. */
 lv_fetch *lv_fetch_new(size_t window, lv_fetch_source source, void *context);
