@@ -16,7 +16,5 @@ class Guard:
         pattern = r"\s+".join(map(re.escape, self.text.split()))
         changed, count = re.subn(pattern, lambda _: self.replacement, source)
         if count != 1:
-            raise LookupError(
-                f"{self.file} holds the text of guard '{self.name}' {count} times: update tests/guards/table.py"
-            )
+            raise LookupError(f"{self.file} has '{self.name}' {count} times: update tests/guards/table.py")
         return changed
