@@ -2,28 +2,15 @@
 
 #include "coordinator/cli/output.h"
 #include "coordinator/cli/stop.h"
-#include "coordinator/pool/local_workers.h"
-#include "coordinator/schedule/scheduler.h"
+#include "coordinator/pool/crew.h"
 #include "storage/system.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdio.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
-enum {
-    BUSY_TURN_MS = 10,
-    IDLE_TURN_MS = 100,
-    MESSAGES_PER_TURN = 16,
-    WATCH_MS = 100,
-    LINGER_MS = 1000,
-    BASIC_DESCRIPTORS = 48,
-    RESTARTS = 3, /* of the local workers, when all have died */
-};
+enum { BUSY_TURN_MS = 10, IDLE_TURN_MS = 100, WATCH_MS = 100 };
 
 const lv_option lv_pool_options[] = {
     {.name = "workers",
@@ -53,13 +40,11 @@ struct lv_pool {
     pthread_mutex_t lock;
     pthread_cond_t job_finished;
     pthread_t thread;
-    bool has_thread, closing, listening;
+    bool has_thread, closing;
     int wake; /* an eventfd */
-    lv_link *link;
+    lv_crew *crew;
     lv_scheduler *scheduler;
-    lv_local_workers local;
-    size_t local_count, restarts;
-    char local_endpoint[64];
+    lv_demand demand; /* the greatest so far */
 };
 
 void lv_pool_lock(lv_pool *pool)
@@ -78,131 +63,51 @@ static void unlock_and_wake(lv_pool *pool)
     eventfd_write(pool->wake, 1);
 }
 
-static bool send_to_worker(void *context, lv_peer peer, const lv_message *message)
-{
-    return lv_link_send(((lv_pool *)context)->link, peer, message);
-}
-
 static void warn(void *context, const char *message)
 {
     (void)context;
     lv_log(LV_LOG_WARNING, NULL, "%s", message);
 }
 
-static bool keep_local_workers(lv_pool *pool, lv_error *err)
+static void dismiss(lv_pool *pool)
 {
-    lv_local_workers_reap(&pool->local);
-    if (pool->local_count == 0 || pool->local.count > 0)
-        return true;
-    if (pool->restarts++ < RESTARTS)
-        return lv_local_workers_start(&pool->local, pool->local_count, pool->local_endpoint, err);
-    lv_error_set(err, LV_FAILED, "the local workers keep ending");
-    lv_error_set_advice(err, "Check that `lakevac-worker --version` runs, and that workers are not being "
-                             "killed for lack of memory.");
-    return pool->listening;
+    lv_scheduler_destroy(&pool->scheduler);
+    lv_crew_destroy(&pool->crew);
 }
 
 static void *serve(void *context)
 {
     lv_pool *pool = context;
-    int64_t next_check_ms = 0;
     lv_error err;
     lv_pool_lock(pool);
     while (!pool->closing) {
-        lv_peer peer;
-        lv_message message;
-        lv_receipt got;
-        for (int i = 0; i < MESSAGES_PER_TURN &&
-                        (got = lv_link_receive(pool->link, &peer, &message)) != LV_RECEIVED_NOTHING;
-             i++)
-            lv_scheduler_receive(pool->scheduler, peer, got == LV_RECEIVED_MESSAGE ? &message : NULL,
-                                 lv_monotonic_ms());
-        int64_t now_ms = lv_monotonic_ms();
-        bool is_busy = lv_scheduler_job_count(pool->scheduler) > 0, is_due = now_ms >= next_check_ms;
-        if (is_busy && (!lv_stop_check(&err) || (is_due && !keep_local_workers(pool, &err))))
+        bool is_busy = lv_scheduler_job_count(pool->scheduler) > 0;
+        if ((is_busy && !lv_stop_check(&err)) ||
+            !lv_crew_muster(pool->crew, is_busy ? pool->demand : LV_DEMAND_NONE, lv_monotonic_ms(), &err))
             lv_scheduler_fail_all(pool->scheduler, &err);
-        next_check_ms = is_due ? now_ms + IDLE_TURN_MS : next_check_ms;
-        if (lv_scheduler_tick(pool->scheduler, now_ms))
+        lv_crew_report(pool->crew, pool->scheduler);
+        if (lv_scheduler_tick(pool->scheduler, lv_monotonic_ms()))
             pthread_cond_broadcast(&pool->job_finished);
         lv_pool_unlock(pool);
-        if (lv_link_wait(pool->link, pool->wake, is_busy ? BUSY_TURN_MS : IDLE_TURN_MS))
+        if (lv_crew_wait(pool->crew, pool->wake, is_busy ? BUSY_TURN_MS : IDLE_TURN_MS))
             eventfd_read(pool->wake, &(eventfd_t){0});
         lv_pool_lock(pool);
     }
     lv_pool_unlock(pool);
+    dismiss(pool); /* before the end of this thread kills them */
     return NULL;
-}
-
-static int64_t default_worker_count(void)
-{
-    cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) / 2 : 0;
-    return LV_MIN(LV_MAX(count, 2), 8);
-}
-
-static bool read_options(const lv_args *args, lv_pool *pool, lv_error *err)
-{
-    int64_t workers = default_worker_count(), concurrency = 0, least = 0, rate = 0;
-    if (!lv_args_number(args, "workers", 0, 1024, &workers, err) ||
-        !lv_args_number(args, "concurrency", 1, 4096, &concurrency, err) ||
-        !lv_args_number(args, "min-workers", 0, 10000, &least, err) ||
-        !lv_args_number(args, "max-delete-rate", 1, INT64_MAX, &rate, err))
-        return false;
-    pool->listening = lv_args_has(args, "listen");
-    if (!pool->listening && (workers == 0 || least > workers))
-        return lv_fail(err, LV_USAGE, "%s needs --listen, so that remote workers can join",
-                       workers ? "--min-workers above --workers" : "--workers 0");
-    pool->local_count = (size_t)workers;
-    pool->scheduler = lv_scheduler_new(&(lv_scheduler_options){.concurrency = (size_t)concurrency,
-                                                               .min_workers = (size_t)least,
-                                                               .max_delete_rate = rate,
-                                                               .workers_may_join = pool->listening,
-                                                               .send = send_to_worker,
-                                                               .warn = warn,
-                                                               .context = pool});
-    return true;
-}
-
-static bool listen_for_remote_workers(const lv_args *args, lv_link *link, lv_error *err)
-{
-    const char *key_file = lv_args_text(args, "key-file");
-    lv_buf endpoint = {0};
-    lv_keys keys = {0};
-    bool ok = lv_endpoint_check(lv_args_text(args, "listen"), key_file != NULL, &endpoint, err) &&
-              (!key_file || lv_keys_load(key_file, &keys, err)) &&
-              lv_link_listen(link, lv_buf_cstr(&endpoint), key_file ? &keys : NULL, err);
-    if (ok && keys.exposed)
-        lv_log(LV_LOG_WARNING, NULL, "every user can read the key file %s: chmod 600 it", key_file);
-    if (ok)
-        lv_log(LV_LOG_INFO, NULL, "Listening for workers on %s", lv_link_address(link));
-    lv_buf_release(&endpoint);
-    return ok;
-}
-
-/* libzmq aborts when it cannot have a descriptor. */
-static bool check_descriptors(const lv_pool *pool, lv_error *err)
-{
-    struct rlimit files;
-    size_t needed = BASIC_DESCRIPTORS + pool->local_count;
-    if (getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= needed)
-        return true;
-    lv_error_set(err, LV_FAILED, "the limit on open files is %zu, and this run needs at least %zu",
-                 (size_t)files.rlim_cur, needed);
-    return lv_error_advise(err, "Raise it with ulimit -n, to 1024 or more.");
 }
 
 static bool open_pool(const lv_args *args, lv_pool *pool, lv_error *err)
 {
-    /* An abstract socket leaves nothing behind, even after kill -9. */
-    uint64_t random;
-    lv_random_bytes(&random, sizeof random);
-    snprintf(pool->local_endpoint, sizeof pool->local_endpoint, "ipc://@lakevac-%016" PRIx64, random);
-    if (!read_options(args, pool, err) || !check_descriptors(pool, err) ||
-        !(pool->link = lv_link_new_coordinator(err)) ||
-        (pool->local_count && !lv_link_listen(pool->link, pool->local_endpoint, NULL, err)) ||
-        (pool->listening && !listen_for_remote_workers(args, pool->link, err)) ||
-        !lv_local_workers_start(&pool->local, pool->local_count, pool->local_endpoint, err))
+    int64_t concurrency = 0;
+    lv_scheduler_options options = {.warn = warn};
+    if (!lv_args_number(args, "concurrency", 1, 4096, &concurrency, err) ||
+        !lv_args_number(args, "max-delete-rate", 1, INT64_MAX, &options.max_delete_rate, err) ||
+        !(pool->crew = lv_crew_new(args, &options, err)))
         return false;
+    options.concurrency = (size_t)concurrency;
+    pool->scheduler = lv_scheduler_new(&options);
     int problem = (pool->wake = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0
                       ? errno
                       : pthread_create(&pool->thread, NULL, serve, pool);
@@ -231,9 +136,7 @@ void lv_pool_destroy(lv_pool **owner)
         unlock_and_wake(pool);
         pthread_join(pool->thread, NULL);
     }
-    lv_scheduler_destroy(&pool->scheduler);
-    lv_local_workers_stop(&pool->local);
-    lv_link_destroy(&pool->link, pool->listening ? LINGER_MS : 0);
+    dismiss(pool);
     if (pool->wake >= 0)
         close(pool->wake);
     free(pool);
@@ -255,6 +158,7 @@ static void wait_a_moment(lv_pool *pool, const lv_job *job)
 bool lv_pool_run(lv_pool *pool, lv_job *job, const lv_job_watcher *watcher, lv_error *err)
 {
     lv_pool_lock(pool);
+    pool->demand = LV_MAX(pool->demand, job->traits.synchronous ? LV_DEMAND_DISK : LV_DEMAND_NETWORK);
     lv_scheduler_add(pool->scheduler, job, lv_monotonic_ms());
     eventfd_write(pool->wake, 1);
     while (!job->finished) {

@@ -11,7 +11,7 @@ typedef struct lv_pool lv_pool;
 
 extern const lv_option lv_pool_options[];
 
-/* Reads the options above, and --max-delete-rate if the command has it. Workers start meanwhile. */
+/* Reads the options above, and --max-delete-rate if the command has it. */
 lv_pool *lv_pool_start(const lv_args *args, lv_error *err);
 void lv_pool_destroy(lv_pool **pool);
 

@@ -8,10 +8,9 @@ import signal
 import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pytest
-from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
+from support.cli import NO_RETENTION, children, finish, lakevac, start, wait_until
 from support.cluster import LIVE, data_keys, wait_for_a_delete
 from support.delta import add, backdate, files_in, read, set_age, write
 from support.namespaces import ip, namespace, within
@@ -125,10 +124,8 @@ def real_table_with_garbage(root):
 
 def kill_something(process, rng):
     """The coordinator, one of its workers, or all of them at once."""
-    children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-    victims = [process.pid, -process.pid, *map(int, children[:1])]
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(rng.choice(victims), signal.SIGKILL)
+    with contextlib.suppress(OSError):
+        os.kill(rng.choice([process.pid, -process.pid, *children(process)[:1]]), signal.SIGKILL)
 
 
 @pytest.mark.parametrize("runs", [4, pytest.param(100, marks=[pytest.mark.long, pytest.mark.timeout(1200)])])

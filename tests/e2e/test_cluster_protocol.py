@@ -10,7 +10,7 @@ from pathlib import Path
 import msgpack
 import pytest
 import zmq
-from support.cli import finish, start, wait_until
+from support.cli import children, finish, start, wait_until
 from support.cluster import LIVE, littered_table
 from support.delta import files_in
 from support.formats import Keys, pack_object
@@ -294,13 +294,10 @@ def test_another_user_cannot_use_the_local_workers_socket(cluster, table):
         "--key-file",
         cluster.key,
     )
-    children = Path(f"/proc/{run.popen.pid}/task/{run.popen.pid}/children")
 
     def local_endpoint():
         words = [
-            w
-            for pid in children.read_text().split()
-            for w in Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+            w for pid in children(run.popen) for w in Path(f"/proc/{pid}/cmdline").read_text().split("\0")
         ]
         return next((word for word in words if word.startswith("ipc://")), None)
 

@@ -12,7 +12,6 @@ import subprocess
 import threading
 import time
 from collections import Counter
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -20,7 +19,7 @@ from deltalake import DeltaTable, write_deltalake
 from deltalake.exceptions import CommitFailedError
 from pyiceberg.catalog import load_catalog
 from pyiceberg.exceptions import CommitFailedException
-from support.cli import NO_RETENTION, finish, lakevac, start
+from support.cli import NO_RETENTION, children, finish, lakevac, start
 from support.proxy import s3_error
 
 SECONDS = int(os.environ.get("LAKEVAC_TEST_SOAK_SECONDS", 120))
@@ -120,9 +119,7 @@ def misbehave(rng):
 
 def kill_one(process, rng):
     with contextlib.suppress(OSError):
-        tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-        workers = [int(pid) for file in tasks for pid in file.read_text().split()]
-        os.kill(rng.choice([process.pid, *workers]), signal.SIGKILL)
+        os.kill(rng.choice([process.pid, *children(process)]), signal.SIGKILL)
 
 
 def vacuum_until(done, arguments, env, results):

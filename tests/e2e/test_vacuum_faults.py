@@ -3,13 +3,15 @@
 import email.utils
 import itertools
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
 
 import pytest
-from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
+from support.cli import NO_RETENTION, children, finish, lakevac, start, wait_until
 from support.delta import HandTable
+from support.paths import LAKEVAC
 from support.proxy import key_errors, s3_error
 
 GARBAGE = {f"t/p=a&b <{i}>/garbage+{i}" for i in range(12)}
@@ -111,14 +113,6 @@ def test_the_cutoff_follows_the_store_s_clock_when_ours_is_ahead(url, proxy, s3_
     assert lakevac("vacuum", url, *NO_RETENTION, "--json", env=proxy.env).json["files_deleted"] == 0
 
 
-def children(process):
-    return [
-        int(pid)
-        for file in Path(f"/proc/{process.pid}/task").glob("*/children")
-        for pid in file.read_text().split()
-    ]
-
-
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
@@ -145,13 +139,44 @@ def test_a_lost_worker_s_tasks_go_to_the_others(url, proxy, s3_bucket):
     assert data_keys(s3_bucket) == {"t/live"} and result.json["files_deleted"] == len(GARBAGE)
 
 
-def test_no_worker_outlives_its_coordinator(tmp_path):
+@pytest.fixture
+def with_a_worker_that_tells(tmp_path):
+    """A copy of lakevac, and the file in which its worker notes each start."""
+    (programs := tmp_path / "bin").mkdir()
+    shutil.copy(LAKEVAC, programs)
+    worker = programs / "lakevac-worker"
+    worker.write_text(f'#!/bin/sh\necho >>"$0.starts"\nexec "{LAKEVAC}-worker" "$@"\n')
+    worker.chmod(0o755)
+    return programs / "lakevac", programs / "lakevac-worker.starts"
+
+
+def test_a_run_with_nothing_for_workers_starts_none(tmp_path, with_a_worker_that_tells):
+    program, starts = with_a_worker_that_tells
+    table = HandTable(tmp_path / "t")
+    lakevac("vacuum", table, "--mode", "lite", program=program)
+    assert not starts.exists()
+    lakevac("vacuum", table, "--workers", 1, program=program)
+    assert starts.exists()
+
+
+def test_a_long_run_on_a_disk_is_handed_over_to_processes(tmp_path, with_a_worker_that_tells):
+    program, starts = with_a_worker_that_tells
+    table = HandTable(tmp_path / "t")
+    table.live("live")
+    table.file(*(f"f{i}" for i in range(100)))
+    result = lakevac("vacuum", table, "--max-delete-rate", 100, "--json", program=program)
+    assert result.json["files_deleted"] == 100 and table.files() == {"live"}
+    assert starts.exists() and not result.stderr
+
+
+@pytest.mark.parametrize("flags", [(), ("--workers", 3)])
+def test_no_worker_outlives_its_coordinator(tmp_path, flags):
     table = HandTable(tmp_path)
     table.file(*(f"f{i}" for i in range(100)))
-    process = start("vacuum", table, "--max-delete-rate", 5, "--workers", 3)
-    wait_until(lambda: len(table.files()) < 100)
+    process = start("vacuum", table, "--max-delete-rate", 5, *flags)
+    wait_until(lambda: len(table.files()) < 97)
     workers = children(process)
     process.kill()
     finish(process, status=-signal.SIGKILL)
-    assert len(workers) == 3
+    assert len(workers) == 3 if flags else len(workers) >= 2
     wait_until(lambda: not any(map(is_running, workers)), timeout=10)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from pathlib import Path
 
 from support.paths import LAKEVAC
 
@@ -52,3 +53,8 @@ def wait_until(condition, timeout=60):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.01)
     return value
+
+
+def children(process):
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(pid) for file in lists for pid in file.read_text().split()]
