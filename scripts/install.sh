@@ -34,7 +34,7 @@ need_venv() {
     need_packages python3 python3-venv ca-certificates
     echo "Installing the Python packages in $2" >&2
     [[ -x $1/bin/pip ]] || python3 -m venv "$1"
-    "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+    "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" || return
     cp "$2" "$1/requirements.txt"
 }
 
@@ -111,12 +111,12 @@ need_jars() {
     echo "Installing the jars in $2" >&2
     rm -rf "$TOOLS/$1/jars"
     mvn --quiet --batch-mode --file "$2" -Dmaven.repo.local="$TOOLS/maven" \
-        dependency:copy-dependencies -DoutputDirectory="$TOOLS/$1/jars" "${@:3}"
+        dependency:copy-dependencies -DoutputDirectory="$TOOLS/$1/jars" "${@:3}" || return
     cp "$2" "$TOOLS/$1/pom.xml"
 }
 
 need_spark() {
-    need_venv "$TOOLS/spark" tests/requirements-spark.txt
+    need_venv "$TOOLS/spark" tests/requirements-spark.txt || return
     need_jars spark tests/spark-jars.xml -DincludeGroupIds=io.delta,io.unitycatalog,org.apache.iceberg
 }
 
