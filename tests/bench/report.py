@@ -12,10 +12,9 @@ COLUMNS = [
     "peak MiB",
     "requests",
     "$",
-    "load",
     "result",
 ]
-WIDTHS = [16, 10, 8, 8, 9, 7, 8, 9, 7, 4, 6]
+WIDTHS = [16, 10, 8, 8, 9, 7, 8, 9, 7, 6]
 TEXT_COLUMNS = {"shape", "tool", "result"}
 
 
@@ -72,7 +71,6 @@ def line(run, runs):
         "peak_mib": ",.0f",
         "requests": ",",
         "dollars": ".4f",
-        "load": ".1f",
         "result": "",
     }
     return row([format(facts[name], spec) if name in facts else "" for name, spec in formats.items()])
