@@ -1,11 +1,12 @@
 #include "proto/link.h"
 
+#include "proto/libzmq.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <unistd.h>
-#include <zmq.h>
 
 #define MONITOR_ENDPOINT "inproc://connections"
 #define ZAP_ENDPOINT "inproc://zeromq.zap.01"
@@ -50,28 +51,28 @@ bool lv_endpoint_check(const char *given, bool has_keys, lv_buf *endpoint, lv_er
 
 static void set_int(void *socket, int option, int value)
 {
-    zmq_setsockopt(socket, option, &value, sizeof value);
+    lv_zmq()->setsockopt(socket, option, &value, sizeof value);
 }
 
 static bool fail_zmq(const char *doing, const char *endpoint, lv_error *err)
 {
-    return lv_fail(err, LV_FAILED, "%s %s: %s", doing, endpoint, zmq_strerror(zmq_errno()));
+    return lv_fail(err, LV_FAILED, "%s %s: %s", doing, endpoint, lv_zmq()->strerror(errno));
 }
 
 static lv_link *new_link(int type, int helper_type, lv_error *err)
 {
     lv_link *link = LV_NEW(lv_link);
-    zmq_msg_init(&link->received);
-    link->context = zmq_ctx_new();
-    link->socket = link->context ? zmq_socket(link->context, type) : NULL;
-    link->helper = link->socket ? zmq_socket(link->context, helper_type) : NULL;
+    lv_zmq()->msg_init(&link->received);
+    link->context = lv_zmq()->ctx_new();
+    link->socket = link->context ? lv_zmq()->socket(link->context, type) : NULL;
+    link->helper = link->socket ? lv_zmq()->socket(link->context, helper_type) : NULL;
     if (!link->helper) {
         fail_zmq("opening", "a socket", err);
         lv_link_destroy(&link, 0);
         return NULL;
     }
     int64_t largest = LV_LARGEST_MESSAGE;
-    zmq_setsockopt(link->socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest);
+    lv_zmq()->setsockopt(link->socket, ZMQ_MAXMSGSIZE, &largest, sizeof largest);
     /* The scheduler's credit bounds what is sent, and a limit here would drop it. */
     set_int(link->socket, ZMQ_SNDHWM, 0);
     return link;
@@ -82,17 +83,17 @@ void lv_link_destroy(lv_link **owner, int linger_ms)
     lv_link *link = *owner;
     if (!link)
         return;
-    zmq_msg_close(&link->received);
+    lv_zmq()->msg_close(&link->received);
     if (link->socket) {
-        zmq_socket_monitor(link->socket, NULL, 0);
+        lv_zmq()->socket_monitor(link->socket, NULL, 0);
         set_int(link->socket, ZMQ_LINGER, linger_ms);
-        zmq_close(link->socket);
+        lv_zmq()->close(link->socket);
     }
     if (link->helper) {
         set_int(link->helper, ZMQ_LINGER, 0);
-        zmq_close(link->helper);
+        lv_zmq()->close(link->helper);
     }
-    while (link->context && zmq_ctx_term(link->context) != 0 && zmq_errno() == EINTR)
+    while (link->context && lv_zmq()->ctx_term(link->context) != 0 && errno == EINTR)
         continue;
     lv_buf_release(&link->encoded);
     free(link);
@@ -108,8 +109,8 @@ lv_link *lv_link_new_coordinator(lv_error *err)
     set_int(link->socket, ZMQ_ROUTER_MANDATORY, 1);
     set_int(link->socket, ZMQ_BACKLOG, BACKLOG);
     uid_t user = geteuid();
-    if (zmq_setsockopt(link->socket, ZMQ_IPC_FILTER_UID, &user, sizeof user) != 0 ||
-        zmq_bind(link->helper, ZAP_ENDPOINT) != 0) {
+    if (lv_zmq()->setsockopt(link->socket, ZMQ_IPC_FILTER_UID, &user, sizeof user) != 0 ||
+        lv_zmq()->bind(link->helper, ZAP_ENDPOINT) != 0) {
         fail_zmq("securing", "the workers' socket", err);
         lv_link_destroy(&link, 0);
     }
@@ -118,7 +119,7 @@ lv_link *lv_link_new_coordinator(lv_error *err)
 
 static bool set_key(void *socket, int option, const uint8_t key[LV_KEY_BYTES])
 {
-    return zmq_setsockopt(socket, option, key, LV_KEY_BYTES) == 0;
+    return lv_zmq()->setsockopt(socket, option, key, LV_KEY_BYTES) == 0;
 }
 
 /* ZeroMQ connects to host names, but binds only to addresses and interfaces. */
@@ -137,7 +138,7 @@ static bool bind_to_host_name(void *socket, const char *endpoint)
     freeaddrinfo(found);
     char numeric[64];
     snprintf(numeric, sizeof numeric, "tcp://%s%s", address, port);
-    return zmq_bind(socket, numeric) == 0;
+    return lv_zmq()->bind(socket, numeric) == 0;
 }
 
 bool lv_link_listen(lv_link *link, const char *endpoint, const lv_keys *keys, lv_error *err)
@@ -150,10 +151,10 @@ bool lv_link_listen(lv_link *link, const char *endpoint, const lv_keys *keys, lv
     }
     set_int(link->socket, ZMQ_IPV6, strchr(endpoint, '[') != NULL);
     bool is_tcp = lv_str_starts(lv_str_of(endpoint), LV_STR("tcp://"));
-    if (zmq_bind(link->socket, endpoint) == 0 ||
-        (is_tcp && zmq_errno() == ENODEV && bind_to_host_name(link->socket, endpoint)))
+    if (lv_zmq()->bind(link->socket, endpoint) == 0 ||
+        (is_tcp && errno == ENODEV && bind_to_host_name(link->socket, endpoint)))
         return true;
-    bool is_taken = zmq_errno() == EADDRINUSE;
+    bool is_taken = errno == EADDRINUSE;
     fail_zmq("listening on", endpoint, err);
     if (is_taken)
         lv_error_set_advice(err, "Another run may be using it. Wait for that run, or choose another port.");
@@ -167,7 +168,7 @@ const char *lv_link_address(lv_link *link)
     size_t size = 1024;
     link->encoded.size = 0;
     char *address = lv_buf_reserve(&link->encoded, size);
-    return zmq_getsockopt(link->socket, ZMQ_LAST_ENDPOINT, address, &size) == 0 ? address : "";
+    return lv_zmq()->getsockopt(link->socket, ZMQ_LAST_ENDPOINT, address, &size) == 0 ? address : "";
 }
 
 lv_link *lv_link_new_worker(const char *endpoint, const lv_keys *keys, lv_error *err)
@@ -183,8 +184,9 @@ lv_link *lv_link_new_worker(const char *endpoint, const lv_keys *keys, lv_error 
     bool ok = !keys || (set_key(link->socket, ZMQ_CURVE_SERVERKEY, keys->coordinator.public_key) &&
                         set_key(link->socket, ZMQ_CURVE_PUBLICKEY, keys->worker.public_key) &&
                         set_key(link->socket, ZMQ_CURVE_SECRETKEY, keys->worker.secret));
-    if (!ok || zmq_socket_monitor(link->socket, MONITOR_ENDPOINT, watched) != 0 ||
-        zmq_connect(link->helper, MONITOR_ENDPOINT) != 0 || zmq_connect(link->socket, endpoint) != 0) {
+    if (!ok || lv_zmq()->socket_monitor(link->socket, MONITOR_ENDPOINT, watched) != 0 ||
+        lv_zmq()->connect(link->helper, MONITOR_ENDPOINT) != 0 ||
+        lv_zmq()->connect(link->socket, endpoint) != 0) {
         fail_zmq("connecting to", endpoint, err);
         lv_link_destroy(&link, 0);
     }
@@ -195,18 +197,18 @@ lv_link_events lv_link_take_events(lv_link *link)
 {
     lv_link_events events = {0};
     /* Each is a frame that starts with its number, then a frame with the address. */
-    for (uint16_t event; zmq_recv(link->helper, &event, sizeof event, ZMQ_DONTWAIT) >= 0;) {
+    for (uint16_t event; lv_zmq()->recv(link->helper, &event, sizeof event, ZMQ_DONTWAIT) >= 0;) {
         events.disconnected |= event == ZMQ_EVENT_DISCONNECTED;
         events.refused |= event != ZMQ_EVENT_DISCONNECTED;
-        zmq_recv(link->helper, &event, sizeof event, ZMQ_DONTWAIT);
+        lv_zmq()->recv(link->helper, &event, sizeof event, ZMQ_DONTWAIT);
     }
     return events;
 }
 
 static bool send_frame(void *socket, lv_str frame, int flags)
 {
-    while (zmq_send(socket, frame.data, frame.size, flags | ZMQ_DONTWAIT) < 0)
-        if (zmq_errno() != EINTR)
+    while (lv_zmq()->send(socket, frame.data, frame.size, flags | ZMQ_DONTWAIT) < 0)
+        if (errno != EINTR)
             return false;
     return true;
 }
@@ -222,15 +224,15 @@ bool lv_link_send(lv_link *link, lv_peer peer, const lv_message *message)
 
 static bool receive_frame(void *socket, zmq_msg_t *frame)
 {
-    while (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
-        if (zmq_errno() != EINTR)
+    while (lv_zmq()->msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
+        if (errno != EINTR)
             return false;
     return true;
 }
 
 static lv_str frame_bytes(zmq_msg_t *frame)
 {
-    return (lv_str){zmq_msg_data(frame), zmq_msg_size(frame)};
+    return (lv_str){lv_zmq()->msg_data(frame), lv_zmq()->msg_size(frame)};
 }
 
 lv_receipt lv_link_receive(lv_link *link, lv_peer *peer, lv_message *message)
@@ -241,14 +243,14 @@ lv_receipt lv_link_receive(lv_link *link, lv_peer *peer, lv_message *message)
         return LV_RECEIVED_NOTHING;
     bool well_formed = true;
     if (link->is_coordinator) {
-        well_formed = zmq_msg_size(frame) == ROUTING_ID_BYTES;
+        well_formed = lv_zmq()->msg_size(frame) == ROUTING_ID_BYTES;
         if (well_formed)
-            memcpy(&peer->id, zmq_msg_data(frame), ROUTING_ID_BYTES);
-        well_formed = zmq_msg_more(frame) && receive_frame(link->socket, frame) && well_formed;
-        const char *user = zmq_msg_gets(frame, "User-Id");
+            memcpy(&peer->id, lv_zmq()->msg_data(frame), ROUTING_ID_BYTES);
+        well_formed = lv_zmq()->msg_more(frame) && receive_frame(link->socket, frame) && well_formed;
+        const char *user = lv_zmq()->msg_gets(frame, "User-Id");
         peer->is_remote = user && *user;
     }
-    while (zmq_msg_more(frame) && receive_frame(link->socket, frame))
+    while (lv_zmq()->msg_more(frame) && receive_frame(link->socket, frame))
         well_formed = false;
     return well_formed && lv_message_decode(frame_bytes(frame), message) ? LV_RECEIVED_MESSAGE
                                                                          : LV_RECEIVED_GARBAGE;
@@ -261,9 +263,9 @@ static void answer_zap(lv_link *link)
     zmq_msg_t frames[FRAMES];
     size_t count = 0;
     for (size_t i = 0; i < FRAMES; i++)
-        zmq_msg_init(&frames[i]);
+        lv_zmq()->msg_init(&frames[i]);
     for (zmq_msg_t *frame = frames; receive_frame(link->helper, frame); frame = &frames[LV_MIN(count, KEY)])
-        if (++count && !zmq_msg_more(frame))
+        if (++count && !lv_zmq()->msg_more(frame))
             break;
     bool admitted =
         count == FRAMES && lv_str_is(frame_bytes(&frames[MECHANISM]), "CURVE") &&
@@ -277,7 +279,7 @@ static void answer_zap(lv_link *link)
     for (size_t i = 0; count > 0 && i < LV_COUNT(reply); i++)
         send_frame(link->helper, reply[i], i + 1 < LV_COUNT(reply) ? ZMQ_SNDMORE : 0);
     for (size_t i = 0; i < FRAMES; i++)
-        zmq_msg_close(&frames[i]);
+        lv_zmq()->msg_close(&frames[i]);
 }
 
 bool lv_link_wait(lv_link *link, int fd, int timeout_ms)
@@ -285,7 +287,7 @@ bool lv_link_wait(lv_link *link, int fd, int timeout_ms)
     zmq_pollitem_t items[] = {{.socket = link->socket, .events = ZMQ_POLLIN},
                               {.socket = link->helper, .events = ZMQ_POLLIN},
                               {.fd = fd, .events = ZMQ_POLLIN}};
-    if (zmq_poll(items, LV_COUNT(items), timeout_ms) > 0 && items[1].revents)
+    if (lv_zmq()->poll(items, LV_COUNT(items), timeout_ms) > 0 && items[1].revents)
         answer_zap(link);
     return items[2].revents != 0;
 }
@@ -294,7 +296,7 @@ static int get_int(void *socket, int option)
 {
     int value = 0;
     size_t size = sizeof value;
-    zmq_getsockopt(socket, option, &value, &size);
+    lv_zmq()->getsockopt(socket, option, &value, &size);
     return value;
 }
 

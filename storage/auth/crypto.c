@@ -1,7 +1,7 @@
 #include "storage/auth/crypto.h"
 
 #include "core/base/error.h"
-#include "storage/library.h"
+#include "core/base/library.h"
 
 #include <openssl/err.h>
 #include <openssl/evp.h>

@@ -1,8 +1,8 @@
+#include "core/base/library.h"
 #include "core/base/location.h"
 #include "core/base/time.h"
 #include "storage/catalog/kinds.h"
 #include "storage/environment.h"
-#include "storage/library.h"
 
 #include <libpq-fe.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
+#include "core/base/library.h"
 #include "storage/catalog/kinds.h"
-#include "storage/library.h"
 
 #include <errno.h>
 #include <sqlite3.h>

@@ -1,7 +1,7 @@
 /* The functions of libcurl that the engine calls. Private to it. */
 #pragma once
 
-#include "storage/library.h"
+#include "core/base/library.h"
 
 #include <curl/curl.h>
 

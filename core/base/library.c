@@ -1,4 +1,4 @@
-#include "storage/library.h"
+#include "core/base/library.h"
 
 #include "core/base/error.h"
 

@@ -1,4 +1,4 @@
-/* Shared libraries that are loaded on first use. Those for HTTP and the SQL catalogs bring in forty others,
+/* Shared libraries that are loaded on first use. Those for messages, HTTP and SQL bring in forty others,
  * and loading them all takes longer than vacuuming a small table on a disk. */
 #pragma once
 
