@@ -194,7 +194,7 @@ bool lv_delta_write_checkpoint(lv_delta_table *table, bool dry_run, lv_delta_che
     int64_t retention_ms;
     if (!lv_delta_check_protocol(head->protocol, true, err))
         return false;
-    if (result->existed)
+    if (last && result->existed)
         return dry_run || hint_at_existing(table->root.store, last->files, err);
     if (!check_statistics_form(head->metadata, err) ||
         !lv_delta_file_retention(head->metadata, &retention_ms, err))

@@ -74,7 +74,8 @@ const lv_request *lv_fetch_next(lv_fetch *fetch, int64_t *tag)
         fetch->first = (fetch->first + 1) % fetch->window;
         fetch->count--;
     }
-    size_t window = LV_MIN(fetch->window, FIRST_WINDOW + fetch->handed_over++ / READS_PER_GROWTH);
+    size_t window = LV_MIN(fetch->window, FIRST_WINDOW + fetch->handed_over / READS_PER_GROWTH);
+    fetch->handed_over++;
     while (!fetch->exhausted && fetch->count < window && fetch->bytes_ahead < BYTES_AHEAD)
         start_one(fetch);
     fetch->first_handed_over = fetch->count > 0;
