@@ -75,13 +75,10 @@ def test_a_stopped_run_whose_last_look_fails_says_so(tmp_path):
 
 
 def test_a_table_made_anew_stops_the_run_and_gets_no_commit(tmp_path):
-    run = SlowRun(tmp_path)
+    run = SlowRun(tmp_path, "--workers", 1)  # one that joined later would object before the fence
     shutil.rmtree(run.table.log)
     new = HandTable(run.table.root, *map(add, run.late), table_id="another")
-    reason = finish(run.process, status=1).json["reason"]
-    assert (
-        "may have been replaced" in reason or "does not see the same table" in reason
-    )  # a fence, or a worker
+    assert "may have been replaced" in finish(run.process, status=1).json["reason"]
     assert set(run.late) <= new.files() and len(new.commit_infos()) == 1
 
 
