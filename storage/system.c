@@ -52,6 +52,9 @@ void lv_prepare_process(void)
     /* Pages and batches are freed by another thread than made them, and would otherwise stay in its heap. */
     mallopt(M_MMAP_THRESHOLD, 64 << 10);
 #endif
+    /* Under another allocator, such as a sanitizer's, the first trim sets glibc's up. Two threads that do so
+     * at once crash. */
+    lv_return_free_memory();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit files;
