@@ -10,23 +10,12 @@ void lv_buf_release(lv_buf *buf)
     *buf = (lv_buf){0};
 }
 
-char *lv_buf_reserve(lv_buf *buf, size_t extra)
+void lv_buf_grow(lv_buf *buf, size_t extra)
 {
-    if (!buf->data || extra > buf->capacity - buf->size) {
-        if (extra > SIZE_MAX / 4 - buf->size)
-            lv_out_of_memory();
-        buf->capacity = LV_MAX(buf->size + extra, buf->capacity + buf->capacity / 2) + 32;
-        buf->data = lv_realloc(buf->data, buf->capacity, 1);
-    }
-    return buf->data + buf->size;
-}
-
-void lv_buf_add(lv_buf *buf, lv_str bytes)
-{
-    if (bytes.size == 0)
-        return;
-    memcpy(lv_buf_reserve(buf, bytes.size), bytes.data, bytes.size);
-    buf->size += bytes.size;
+    if (extra > SIZE_MAX / 4 - buf->size)
+        lv_out_of_memory();
+    buf->capacity = LV_MAX(buf->size + extra, buf->capacity + buf->capacity / 2) + 32;
+    buf->data = lv_realloc(buf->data, buf->capacity, 1);
 }
 
 void lv_buf_set(lv_buf *buf, lv_str bytes)
@@ -35,22 +24,20 @@ void lv_buf_set(lv_buf *buf, lv_str bytes)
     lv_buf_add(buf, bytes);
 }
 
-void lv_buf_add_byte(lv_buf *buf, char byte)
-{
-    *lv_buf_reserve(buf, 1) = byte;
-    buf->size++;
-}
-
 void lv_buf_printf(lv_buf *buf, const char *format, ...)
 {
     va_list args;
+    char *end = lv_buf_reserve(buf, 1);
+    size_t room = buf->capacity - buf->size;
     va_start(args, format);
-    int size = vsnprintf(NULL, 0, format, args);
+    int size = vsnprintf(end, room, format, args);
     va_end(args);
     assert(size >= 0);
-    va_start(args, format);
-    vsnprintf(lv_buf_reserve(buf, (size_t)size + 1), (size_t)size + 1, format, args);
-    va_end(args);
+    if ((size_t)size >= room) {
+        va_start(args, format);
+        vsnprintf(lv_buf_reserve(buf, (size_t)size + 1), (size_t)size + 1, format, args);
+        va_end(args);
+    }
     buf->size += (size_t)size;
 }
 
@@ -72,10 +59,12 @@ void lv_buf_add_zigzag(lv_buf *buf, int64_t value)
 void lv_buf_add_hex(lv_buf *buf, lv_str bytes)
 {
     static const char digits[] = "0123456789abcdef";
+    char *out = lv_buf_reserve(buf, bytes.size * 2);
     for (size_t i = 0; i < bytes.size; i++) {
-        lv_buf_add_byte(buf, digits[(uint8_t)bytes.data[i] >> 4]);
-        lv_buf_add_byte(buf, digits[(uint8_t)bytes.data[i] & 15]);
+        *out++ = digits[(uint8_t)bytes.data[i] >> 4];
+        *out++ = digits[(uint8_t)bytes.data[i] & 15];
     }
+    buf->size += bytes.size * 2;
 }
 
 const char *lv_buf_cstr(lv_buf *buf)

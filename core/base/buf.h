@@ -10,12 +10,33 @@ typedef struct lv_buf {
 } lv_buf;
 
 void lv_buf_release(lv_buf *buf);
+/* For lv_buf_reserve. */
+void lv_buf_grow(lv_buf *buf, size_t extra);
+
 /* Makes room for `extra` more bytes and returns where they go; the caller then raises `size`. */
-LV_NEVER_NULL char *lv_buf_reserve(lv_buf *buf, size_t extra);
+LV_NEVER_NULL static inline char *lv_buf_reserve(lv_buf *buf, size_t extra)
+{
+    if (!buf->data || extra > buf->capacity - buf->size)
+        lv_buf_grow(buf, extra);
+    return buf->data + buf->size;
+}
+
 /* `bytes` must not point into the buffer. */
-void lv_buf_add(lv_buf *buf, lv_str bytes);
+static inline void lv_buf_add(lv_buf *buf, lv_str bytes)
+{
+    if (bytes.size == 0)
+        return;
+    memcpy(lv_buf_reserve(buf, bytes.size), bytes.data, bytes.size);
+    buf->size += bytes.size;
+}
+
+static inline void lv_buf_add_byte(lv_buf *buf, char byte)
+{
+    *lv_buf_reserve(buf, 1) = byte;
+    buf->size++;
+}
+
 void lv_buf_set(lv_buf *buf, lv_str bytes);
-void lv_buf_add_byte(lv_buf *buf, char byte);
 LV_PRINTF(2, 3) void lv_buf_printf(lv_buf *buf, const char *format, ...);
 void lv_buf_add_varint(lv_buf *buf, uint64_t value);
 void lv_buf_add_zigzag(lv_buf *buf, int64_t value);

@@ -65,7 +65,10 @@ static lv_str take_raw_string(lv_json_scan *scan, bool *has_escapes)
     if (!take(scan, '"'))
         return fail_unexpected(scan, "a string was expected"), LV_STR("");
     const char *start = scan->at, *at = start, *end = scan->end;
-    for (; at < end && *at != '"'; at++) {
+    for (;; at++) {
+        at += lv_str_plain_run((lv_str){at, (size_t)(end - at)}, '"', '\\', '"');
+        if (at == end || *at == '"')
+            break;
         if ((uint8_t)*at < 0x20)
             return lv_json_scan_fail(scan, "a string holds a control character"), LV_STR("");
         if (*at != '\\' || at + 1 == end)

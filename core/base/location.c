@@ -186,7 +186,9 @@ void lv_percent_encode(lv_buf *out, lv_str text, const char *also_plain)
 {
     for (size_t i = 0; i < text.size; i++) {
         unsigned char c = (unsigned char)text.data[i];
-        if (c && c < 0x80 && (isalnum(c) || strchr("-._~", c) || strchr(also_plain, c))) {
+        bool is_unreserved = (uint8_t)((c | 0x20) - 'a') < 26 || (uint8_t)(c - '0') < 10 || c == '-' ||
+                             c == '.' || c == '_' || c == '~';
+        if (is_unreserved || (c && c < 0x80 && strchr(also_plain, c))) {
             lv_buf_add_byte(out, (char)c);
         } else {
             char escape[] = {'%', "0123456789ABCDEF"[c >> 4], "0123456789ABCDEF"[c & 15]};

@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -15,6 +16,7 @@ typedef struct lv_str {
 #define LV_STR(literal) ((lv_str){"" literal, sizeof(literal) - 1})
 /* The arguments of "%.*s". */
 #define LV_STR_ARG(s) (int)(s).size, (s).data ? (s).data : ""
+#define LV_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 #define LV_NOWHERE SIZE_MAX
 /* Stands for a number that is absent or unknown. */
 #define LV_UNSET INT64_MIN
@@ -69,6 +71,24 @@ static inline size_t lv_str_find_byte(lv_str s, char byte)
     return at ? (size_t)(at - s.data) : LV_NOWHERE;
 }
 
+/* How many bytes at the start are ASCII from the space up, and none of these three. It looks at eight at a
+ * time, so the count may be a few short. */
+static inline size_t lv_str_plain_run(lv_str s, char a, char b, char c)
+{
+    size_t run = 0;
+    for (uint64_t word; run + sizeof word <= s.size; run += sizeof word) {
+        memcpy(&word, s.data + run, sizeof word);
+        /* Each term has a top bit set if some byte is of its kind, given that all are ASCII. */
+        uint64_t odd = word | (word - LV_EACH_BYTE(' ')) | ((word ^ LV_EACH_BYTE(a)) - LV_EACH_BYTE(1)) |
+                       ((word ^ LV_EACH_BYTE(b)) - LV_EACH_BYTE(1)) |
+                       ((word ^ LV_EACH_BYTE(c)) - LV_EACH_BYTE(1));
+        odd &= LV_EACH_BYTE(0x80);
+        if (odd)
+            return BYTE_ORDER == LITTLE_ENDIAN ? run + (size_t)__builtin_ctzll(odd) / 8 : run;
+    }
+    return run;
+}
+
 size_t lv_str_find(lv_str s, lv_str needle);
 int lv_str_compare(lv_str a, lv_str b);
 size_t lv_str_common_prefix(lv_str a, lv_str b);
@@ -84,9 +104,27 @@ lv_str lv_str_take_until(lv_str *s, char separator);
 lv_str lv_str_base_name(lv_str path);
 /* The whole view as a decimal integer with an optional sign; false on anything else or on overflow. */
 LV_MUST_USE bool lv_str_to_int(lv_str s, int64_t *value);
-/* Takes a little-endian base-128 number; false if it is cut short or too long. */
-LV_MUST_USE bool lv_str_take_varint(lv_str *s, uint64_t *value);
+LV_MUST_USE bool lv_str_take_long_varint(lv_str *s, uint64_t *value);
 LV_MUST_USE bool lv_str_take_zigzag(lv_str *s, int64_t *value);
-LV_MUST_USE bool lv_str_take_bytes(lv_str *s, uint64_t size, lv_str *bytes);
+
+/* Takes a little-endian base-128 number; false if it is cut short or too long. */
+LV_MUST_USE static inline bool lv_str_take_varint(lv_str *s, uint64_t *value)
+{
+    if (s->size == 0 || (uint8_t)s->data[0] >= 0x80)
+        return lv_str_take_long_varint(s, value);
+    *value = (uint8_t)s->data[0];
+    *s = (lv_str){s->data + 1, s->size - 1};
+    return true;
+}
+
+LV_MUST_USE static inline bool lv_str_take_bytes(lv_str *s, uint64_t size, lv_str *bytes)
+{
+    if (size > s->size)
+        return false;
+    *bytes = lv_str_first(*s, size);
+    *s = lv_str_from(*s, size);
+    return true;
+}
+
 /* A NUL-terminated copy; release with free(). */
 LV_NEVER_NULL char *lv_str_dup(lv_str s);

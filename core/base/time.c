@@ -23,9 +23,10 @@ static int64_t days_before_year(int64_t year)
 
 int64_t lv_time_from_civil(lv_civil civil)
 {
-    int64_t days = days_before_year(civil.year) + civil.day - 1;
-    for (int month = 1; month < civil.month && month <= 12; month++)
-        days += days_in_month(civil.year, month);
+    static const int days_before_month[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365};
+    int month = LV_MIN(LV_MAX(civil.month, 1), 13);
+    int64_t days = days_before_year(civil.year) + days_before_month[month - 1] +
+                   (month > 2 && is_leap(civil.year)) + civil.day - 1;
     return days * LV_DAY + civil.hour * LV_HOUR + civil.minute * LV_MINUTE + civil.second * LV_SECOND +
            civil.millisecond;
 }

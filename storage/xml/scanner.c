@@ -57,8 +57,9 @@ static progress take_end_tag(lv_scanner *scanner, lv_str text, lv_str *rest)
 
 static bool is_name_byte(uint8_t c)
 {
-    return (uint8_t)((c | 0x20) - 'a') < 26 || (c >= '0' && c <= ':') || c == '-' || c == '_' || c == '.' ||
-           c >= 0x80;
+    /* A bit for each byte: digits and "-.:", letters and "_", and all beyond ASCII. */
+    static const uint64_t name_bytes[] = {0x07ff600000000000, 0x07fffffe87fffffe, UINT64_MAX, UINT64_MAX};
+    return name_bytes[c / 64] >> c % 64 & 1;
 }
 
 /* The offset of the '>' that is in no quoted value, or LV_NOWHERE. */

@@ -93,7 +93,7 @@ lv_str lv_xml_text(const lv_xml *element, const char *path)
 
 bool lv_xml_can_carry(lv_str text)
 {
-    for (size_t at = 0, size; at < text.size; at += size) {
+    for (size_t at = lv_str_plain_run(text, 0, 0, 0), size; at < text.size; at += size) {
         uint8_t c = (uint8_t)text.data[at];
         size = 1;
         if (c < ' ' && c != '\t' && c != '\n' && c != '\r')
@@ -115,7 +115,7 @@ static void add_escaped(lv_buf *out, lv_str text)
     static const char *const escapes[256] = {
         ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['\r'] = "&#13;", ['\n'] = "&#10;", ['\t'] = "&#9;"};
     size_t plain_from = 0;
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = lv_str_plain_run(text, '&', '<', '>'); i < text.size; i++) {
         const char *escape = escapes[(uint8_t)text.data[i]];
         if (escape) {
             lv_buf_add(out, (lv_str){text.data + plain_from, i - plain_from});

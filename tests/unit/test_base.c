@@ -196,6 +196,41 @@ TEST(fingerprint_sets_hold_what_was_added)
     lv_fingerprint_set_release(&set);
 }
 
+TEST(varints_of_every_length_read_back_with_or_without_bytes_after_them)
+{
+    uint64_t seed = 1;
+    lv_buf packed = {0};
+    for (int i = 0; i < 20000; i++) {
+        uint64_t number = unit_random(&seed) >> unit_below(&seed, 64), found;
+        packed.size = 0;
+        lv_buf_add_varint(&packed, number);
+        size_t size = packed.size, extra = unit_below(&seed, 10);
+        while (packed.size < size + extra)
+            lv_buf_add_byte(&packed, (char)unit_random(&seed));
+        lv_str whole = lv_buf_str(&packed), cut = lv_str_first(whole, size - 1);
+        assert_false(lv_str_take_varint(&cut, &found));
+        assert_true(lv_str_take_varint(&whole, &found));
+        assert_int_equal(found, number);
+        assert_int_equal(whole.size, extra);
+    }
+    lv_buf_release(&packed);
+}
+
+TEST(a_plain_run_stops_at_every_byte_that_is_not_plain)
+{
+    for (int byte = 0; byte < 256; byte++) {
+        for (size_t at = 0; at < 16; at++) {
+            char text[] = "!~ 0123456789abc";
+            text[at] = (char)byte;
+            size_t run = lv_str_plain_run((lv_str){text, 16}, '&', '<', '>');
+            if (byte < ' ' || byte >= 0x80 || strchr("&<>", byte))
+                assert_in_range(run, at / 8 * 8, at);
+            else
+                assert_int_equal(run, 16);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +245,8 @@ int main(void)
         cmocka_unit_test(json_reads_as_in_json_c_and_is_written_back_unchanged),
         cmocka_unit_test(codecs_notice_cuts_and_bombs),
         cmocka_unit_test(fingerprint_sets_hold_what_was_added),
+        cmocka_unit_test(varints_of_every_length_read_back_with_or_without_bytes_after_them),
+        cmocka_unit_test(a_plain_run_stops_at_every_byte_that_is_not_plain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
