@@ -3,19 +3,21 @@
 #include "core/base/error.h"
 #include "core/base/library.h"
 
+#include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <openssl/pem.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 
 // clang-format off
 #define FUNCTIONS(F) \
     F(, BIO_free) F(, BIO_new_mem_buf) F(, ERR_clear_error) F(, EVP_DecodeBlock) F(, EVP_Digest) \
-    F(, EVP_DigestSign) F(, EVP_DigestSignInit) F(, EVP_EncodeBlock) F(, EVP_MD_CTX_free) \
-    F(, EVP_MD_CTX_new) F(, EVP_MD_get0_name) F(, EVP_PKEY_free) F(, EVP_PKEY_get_base_id) \
-    F(, EVP_PKEY_get_size) F(, EVP_md5) F(, EVP_sha256) F(, HMAC) F(, PEM_read_bio_PrivateKey)
+    F(, EVP_DigestSign) F(, EVP_DigestSignInit) F(, EVP_EncodeBlock) F(, EVP_MAC_CTX_free) \
+    F(, EVP_MAC_CTX_new) F(, EVP_MAC_fetch) F(, EVP_MAC_final) F(, EVP_MAC_init) F(, EVP_MAC_update) \
+    F(, EVP_MD_CTX_free) F(, EVP_MD_CTX_new) F(, EVP_MD_fetch) F(, EVP_PKEY_free) \
+    F(, EVP_PKEY_get_base_id) F(, EVP_PKEY_get_size) F(, PEM_read_bio_PrivateKey)
 // clang-format on
 
 typedef struct functions {
@@ -26,9 +28,23 @@ static functions loaded;
 static lv_library library =
     LV_LIBRARY("libcrypto.so." LV_QUOTE_EXPANDED(OPENSSL_SHLIB_VERSION), FUNCTIONS, loaded);
 
-static const functions *crypto(void)
+/* Looking an algorithm up costs more than using it on a request. NULL where the system has none. */
+static EVP_MD *md5, *sha256;
+static EVP_MAC *hmac;
+
+static void start(void)
 {
     lv_library_load(&library);
+    md5 = loaded.EVP_MD_fetch(NULL, "MD5", NULL);
+    sha256 = loaded.EVP_MD_fetch(NULL, "SHA256", NULL);
+    hmac = loaded.EVP_MAC_fetch(NULL, "HMAC", NULL);
+    loaded.ERR_clear_error();
+}
+
+static const functions *crypto(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
     return &loaded;
 }
 
@@ -43,34 +59,65 @@ static _Noreturn void unavailable(const char *algorithm)
     _exit(LV_FAILED);
 }
 
-static lv_digest digest_with(const EVP_MD *algorithm, lv_str bytes)
+static lv_digest digest_with(EVP_MD *const *algorithm, const char *name, lv_str bytes)
 {
+    const functions *openssl = crypto();
     lv_digest digest;
     unsigned size = 0;
-    if (!crypto()->EVP_Digest(raw(bytes), bytes.size, (unsigned char *)digest.bytes, &size, algorithm, NULL))
-        unavailable(crypto()->EVP_MD_get0_name(algorithm));
+    if (!*algorithm ||
+        !openssl->EVP_Digest(raw(bytes), bytes.size, (unsigned char *)digest.bytes, &size, *algorithm, NULL))
+        unavailable(name);
     digest.size = size;
     return digest;
 }
 
 lv_digest lv_md5(lv_str bytes)
 {
-    return digest_with(crypto()->EVP_md5(), bytes);
+    return digest_with(&md5, "MD5", bytes);
 }
 
 lv_digest lv_sha256(lv_str bytes)
 {
-    return digest_with(crypto()->EVP_sha256(), bytes);
+    return digest_with(&sha256, "SHA-256", bytes);
+}
+
+void lv_hmac_set_key(lv_hmac *keyed, lv_str key)
+{
+    const functions *openssl = crypto();
+    char name[] = "SHA256";
+    const OSSL_PARAM settings[] = {OSSL_PARAM_utf8_string(OSSL_MAC_PARAM_DIGEST, name, sizeof name - 1),
+                                   OSSL_PARAM_END};
+    if (hmac && !keyed->context)
+        keyed->context = lv_allocated(openssl->EVP_MAC_CTX_new(hmac));
+    if (!hmac || !openssl->EVP_MAC_init(keyed->context, raw(key), key.size, settings))
+        unavailable("HMAC");
+}
+
+lv_digest lv_hmac_of(lv_hmac *keyed, lv_str bytes)
+{
+    const functions *openssl = crypto();
+    lv_digest digest;
+    if (!openssl->EVP_MAC_init(keyed->context, NULL, 0, NULL) ||
+        !openssl->EVP_MAC_update(keyed->context, raw(bytes), bytes.size) ||
+        !openssl->EVP_MAC_final(keyed->context, (unsigned char *)digest.bytes, &digest.size,
+                                sizeof digest.bytes))
+        unavailable("HMAC");
+    return digest;
+}
+
+void lv_hmac_release(lv_hmac *keyed)
+{
+    if (keyed->context)
+        crypto()->EVP_MAC_CTX_free(keyed->context);
+    keyed->context = NULL;
 }
 
 lv_digest lv_hmac_sha256(lv_str key, lv_str bytes)
 {
-    lv_digest digest;
-    unsigned size = 0;
-    if (!crypto()->HMAC(crypto()->EVP_sha256(), raw(key), (int)key.size, raw(bytes), bytes.size,
-                        (unsigned char *)digest.bytes, &size))
-        unavailable("HMAC");
-    digest.size = size;
+    lv_hmac keyed = {0};
+    lv_hmac_set_key(&keyed, key);
+    lv_digest digest = lv_hmac_of(&keyed, bytes);
+    lv_hmac_release(&keyed);
     return digest;
 }
 
@@ -82,7 +129,7 @@ bool lv_rsa_sha256_sign(lv_buf *out, lv_str pem, lv_str bytes)
     EVP_MD_CTX *context = lv_allocated(crypto()->EVP_MD_CTX_new());
     size_t size = key ? (size_t)crypto()->EVP_PKEY_get_size(key) : 0;
     bool ok = key && crypto()->EVP_PKEY_get_base_id(key) == EVP_PKEY_RSA &&
-              crypto()->EVP_DigestSignInit(context, NULL, crypto()->EVP_sha256(), NULL, key) == 1 &&
+              crypto()->EVP_DigestSignInit(context, NULL, sha256, NULL, key) == 1 &&
               crypto()->EVP_DigestSign(context, (unsigned char *)lv_buf_reserve(out, size), &size, raw(bytes),
                                        bytes.size) == 1;
     out->size += ok ? size : 0;

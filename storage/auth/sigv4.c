@@ -11,6 +11,7 @@ enum { DATE_SIZE = sizeof "20150830" - 1 };
 void lv_sigv4_release(lv_sigv4 *signer)
 {
     lv_buf_release(&signer->key_inputs);
+    lv_hmac_release(&signer->key);
     lv_buf_release(&signer->scope);
     lv_buf_release(&signer->canonical);
     lv_buf_release(&signer->names);
@@ -31,6 +32,15 @@ static void add_line(lv_buf *out, lv_str text)
     lv_buf_add(out, text);
     lv_buf_add_byte(out, '\n');
 }
+
+static void set_joined(lv_buf *out, const lv_str *parts, size_t count)
+{
+    out->size = 0;
+    for (size_t i = 0; i < count; i++)
+        lv_buf_add(out, parts[i]);
+}
+
+#define SET_JOINED(out, ...) set_joined(out, (lv_str[]){__VA_ARGS__}, LV_COUNT(((lv_str[]){__VA_ARGS__})))
 
 static void add_hash(lv_buf *out, lv_str bytes)
 {
@@ -117,8 +127,10 @@ static void derive_key(lv_sigv4 *signer, lv_str secret)
         return;
     lv_buf_set(&signer->key_inputs, lv_buf_str(inputs));
     lv_str key = lv_str_first(lv_buf_str(inputs), first_key_size);
-    for (lv_str scope = lv_buf_str(&signer->scope); scope.size; key = lv_digest_str(&signer->key))
-        signer->key = lv_hmac_sha256(key, lv_str_take_until(&scope, '/'));
+    lv_digest derived;
+    for (lv_str scope = lv_buf_str(&signer->scope); scope.size; key = lv_digest_str(&derived))
+        derived = lv_hmac_sha256(key, lv_str_take_until(&scope, '/'));
+    lv_hmac_set_key(&signer->key, key);
 }
 
 static lv_digest signature(lv_sigv4 *signer, lv_str time)
@@ -128,7 +140,7 @@ static lv_digest signature(lv_sigv4 *signer, lv_str time)
     add_line(text, time);
     add_line(text, lv_buf_str(&signer->scope));
     add_hash(text, lv_buf_str(&signer->canonical));
-    return lv_hmac_sha256(lv_digest_str(&signer->key), lv_buf_str(text));
+    return lv_hmac_of(&signer->key, lv_buf_str(text));
 }
 
 void lv_sigv4_sign(lv_sigv4 *signer, lv_http_request *request, const lv_credential *credential,
@@ -136,23 +148,24 @@ void lv_sigv4_sign(lv_sigv4 *signer, lv_http_request *request, const lv_credenti
 {
     if (credential->kind != LV_CREDENTIAL_KEY)
         return;
-    lv_text time = timestamp(now_ms);
+    if (!signer->time.text[0] || signer->second != now_ms / LV_SECOND)
+        signer->time = timestamp(now_ms);
+    signer->second = now_ms / LV_SECOND;
+    lv_str time = lv_str_of(signer->time.text);
     lv_http_add_header(request, "host", lv_url_split(lv_buf_str(&request->url)).host);
-    lv_http_add_header(request, "x-amz-date", lv_str_of(time.text));
+    lv_http_add_header(request, "x-amz-date", time);
     if (credential->token.size)
         lv_http_add_header(request, "x-amz-security-token", lv_buf_str(&credential->token));
-    signer->scope.size = 0;
-    lv_buf_printf(&signer->scope, "%.*s/%.*s/%s/aws4_request", DATE_SIZE, time.text, LV_STR_ARG(region),
-                  service);
+    SET_JOINED(&signer->scope, lv_str_first(time, DATE_SIZE), LV_STR("/"), region, LV_STR("/"),
+               lv_str_of(service), LV_STR("/aws4_request"));
     write_canonical_request(signer, request, service);
     derive_key(signer, lv_buf_str(&credential->secret));
-    lv_digest signed_hash = signature(signer, lv_str_of(time.text));
+    lv_digest signed_hash = signature(signer, time);
 
     lv_buf *value = &signer->scratch;
-    value->size = 0;
-    lv_buf_printf(value, "AWS4-HMAC-SHA256 Credential=%.*s/%s, SignedHeaders=%s, Signature=",
-                  LV_STR_ARG(lv_buf_str(&credential->id)), lv_buf_cstr(&signer->scope),
-                  lv_buf_cstr(&signer->names));
+    SET_JOINED(value, LV_STR("AWS4-HMAC-SHA256 Credential="), lv_buf_str(&credential->id), LV_STR("/"),
+               lv_buf_str(&signer->scope), LV_STR(", SignedHeaders="), lv_buf_str(&signer->names),
+               LV_STR(", Signature="));
     lv_buf_add_hex(value, lv_digest_str(&signed_hash));
     lv_http_add_header(request, "authorization", lv_buf_str(value));
 }

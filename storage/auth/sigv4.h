@@ -7,7 +7,9 @@
 /* Remembers the day's signing key, and reuses its buffers. Zero is empty. */
 typedef struct lv_sigv4 {
     lv_buf key_inputs;
-    lv_digest key;
+    lv_hmac key;
+    int64_t second;
+    lv_text time; /* of that second */
     lv_buf scope, canonical, names, scratch;
 } lv_sigv4;
 

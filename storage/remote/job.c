@@ -11,6 +11,8 @@ enum {
     CREDENTIAL_POLL_MS = 20,
     MOST_CORRECTIONS = 3,
     REACHED_CONNECT_MS = 15000,
+    USUAL_URL_BYTES = 192,
+    USUAL_HEADER_BYTES = 512,
     /* Stores accept a signature that is 15 minutes out. */
     TOLERATED_SKEW_MS = 5 * 60 * 1000,
 };
@@ -144,6 +146,8 @@ static bool prepare(lv_http_call *call)
         return false;
     call->request.method = "GET";
     call->request.url.size = call->request.headers.size = job->body.size = 0;
+    lv_buf_reserve(&call->request.url, USUAL_URL_BYTES);
+    lv_buf_reserve(&call->request.headers, USUAL_HEADER_BYTES);
     call->request.body = (lv_str){0};
     call->options = (lv_http_options){.connect_ms = job->store->reached ? REACHED_CONNECT_MS : 0,
                                       .send_before_ms = job->cleaning_up ? 0 : job->request->send_before_ms};
