@@ -127,6 +127,10 @@ typedef struct lv_table_ops {
     /* Reports the references of the last mark again, changing nothing. */
     bool (*mark_again)(lv_table *table, lv_marker *marker, lv_error *err);
 
+    /* Names files under the first root that no reference does, so that a listing can be cut among them
+     * too. May be NULL. */
+    void (*foretell)(const lv_table *table, void (*visit)(void *context, lv_str path), void *context);
+
     /* These two run for every listed object, in another thread while the table's own waits: no I/O. */
     lv_name_rule (*judge_name)(const lv_table *table, int root, const lv_object *object);
     void (*notice)(lv_table *table, int root, const lv_object *object, bool deletable); /* may be NULL */

@@ -17,6 +17,15 @@ void lv_delta_vacuum_destroy(lv_delta_vacuum **vacuum)
     *vacuum = NULL;
 }
 
+static void foretell(const lv_table *base, void (*visit)(void *context, lv_str path), void *context)
+{
+    const lv_delta_log *log = &((const lv_delta_table *)base)->log;
+    for (size_t i = 0; i < log->commits.count; i++)
+        visit(context, lv_str_of(lv_delta_commit_path(log->commits.items[i].version).text));
+    for (size_t i = 0; i < log->others.count; i++)
+        visit(context, log->others.items[i].path);
+}
+
 static void notice(lv_table *base, int root, const lv_object *object, bool deletable)
 {
     (void)root;
@@ -79,6 +88,7 @@ static void destroy(lv_table *base)
 static const lv_table_ops ops = {
     .mark = lv_delta_mark,
     .mark_again = lv_delta_mark_again,
+    .foretell = foretell,
     .judge_name = lv_delta_judge_name,
     .note_absent = lv_delta_note_absent,
     .notice = notice,

@@ -125,12 +125,12 @@ bool lv_key_scale_from_page(lv_key_scale *scale, lv_str page)
     return first_value < scale->last_value;
 }
 
-bool lv_key_scale_ahead(const lv_key_scale *scale, uint64_t pages, lv_buf *key)
+bool lv_key_scale_ahead(const lv_key_scale *scale, uint64_t tenths, lv_buf *key)
 {
-    uint64_t value;
-    if (__builtin_mul_overflow(pages, scale->page_span, &value) || value >= scale->limit - scale->last_value)
+    unsigned __int128 distance = ((unsigned __int128)tenths * scale->page_span + 9) / 10;
+    if (distance >= scale->limit - scale->last_value)
         return false;
-    value += scale->last_value;
+    uint64_t value = scale->last_value + (uint64_t)distance;
     lv_buf_set(key, lv_str_first(scale->last, scale->end));
     for (size_t at = scale->end; at-- > scale->start;) {
         const char *alphabet = scale->alphabets[at - scale->start];

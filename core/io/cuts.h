@@ -16,5 +16,6 @@ typedef struct lv_key_scale {
 
 /* `page` is packed and sorted. False if its keys show no pattern. */
 LV_MUST_USE bool lv_key_scale_from_page(lv_key_scale *scale, lv_str page);
-/* Sets `key` to a key about `pages` pages after the page's last. False if the pattern ends sooner. */
-LV_MUST_USE bool lv_key_scale_ahead(const lv_key_scale *scale, uint64_t pages, lv_buf *key);
+/* Sets `key` to a key about that many tenths of a page after the page's last. False if the pattern ends
+ * sooner. */
+LV_MUST_USE bool lv_key_scale_ahead(const lv_key_scale *scale, uint64_t tenths, lv_buf *key);

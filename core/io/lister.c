@@ -7,7 +7,9 @@
 #include "core/io/cuts.h"
 
 /* A range wastes half a page at its end, so large listings use ranges of several pages. */
-enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 4, FORESIGHT = 8 };
+enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 8, FORESIGHT = 8 };
+/* In tenths of a page. A short one ends within its first page, so it takes one round trip. */
+enum { SHORT_PIECE = 9, LONG_PIECE = PAGES_PER_RANGE * 10, MOST_SHORT_PIECES = 64 };
 
 struct lv_range {
     lv_range *previous, *next; /* among all that are unfinished */
@@ -217,18 +219,18 @@ static void split(lv_lister *lister, lv_range *range, lv_str page, size_t slots)
 {
     lv_key_scale scale;
     lv_buf cut = {0};
-    size_t pieces = LV_MIN(range->pieces, slots);
+    size_t pieces = LV_MIN(range->pieces, slots - 1), next_pieces = range->pieces * SPLIT_GROWTH;
+    size_t tenths = range->pieces <= MOST_SHORT_PIECES ? SHORT_PIECE : LONG_PIECE;
     bool has_pattern = lv_key_scale_from_page(&scale, page);
     range->pages_before_split = 2;
-    for (size_t i = 1; has_pattern && i <= pieces && lv_key_scale_ahead(&scale, i * PAGES_PER_RANGE, &cut);
-         i++) {
+    for (size_t i = 1; has_pattern && i <= pieces && lv_key_scale_ahead(&scale, i * tenths, &cut); i++) {
         lv_range *rest = cut_range(lister, range, lv_buf_str(&cut));
         if (!rest)
             break;
-        range->pages_before_split = PAGES_PER_RANGE + 2;
+        range->pages_before_split = (int64_t)(tenths / 10) + 2;
         range->pieces = SPLIT_GROWTH;
         range = rest;
-        range->pieces = pieces * SPLIT_GROWTH;
+        range->pieces = LV_MIN(next_pieces, MOST_RANGES);
     }
     lv_buf_release(&cut);
 }

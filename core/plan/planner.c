@@ -274,8 +274,16 @@ static void foresee_listed(void *context, const lv_object *object)
     lv_keep_set_prefetch(&planner->needed, lv_planner_key(planner, planner->listing_root, object->path));
 }
 
+static void sample_foretold(void *context, lv_str path)
+{
+    lv_planner *planner = context;
+    lv_sample_offer(&planner->sample, 0, path, lv_planner_key(planner, 0, path));
+}
+
 lv_listing lv_planner_listing(lv_planner *planner, int root)
 {
+    if (root == 0 && planner->table->ops->foretell)
+        planner->table->ops->foretell(planner->table, sample_foretold, planner);
     lv_listing listing = {.visit = offer_listed, .foresee = foresee_listed, .context = planner};
     lv_sample_fill(&planner->sample, root, &listing);
     planner->listed = true;

@@ -118,6 +118,16 @@ TEST(keys_that_no_sample_foretold_are_listed_in_parallel)
     }
 }
 
+TEST(a_log_of_fifty_pages_takes_three_round_trips)
+{
+    uint64_t seed = 1;
+    memory_store *store = memory_store_new("s3://b/t");
+    store->base.traits.page_size = 100;
+    fill(store, SEQUENTIAL, 5000, &seed);
+    assert_int_equal(list_in_rounds(store, 0), 3);
+    store->base.ops->destroy(&store->base);
+}
+
 TEST(a_flat_table_is_split_by_prefix_where_there_is_no_start_key)
 {
     uint64_t seed = 1;
@@ -179,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_key_is_visited_once_on_every_kind_of_store),
         cmocka_unit_test(keys_that_no_sample_foretold_are_listed_in_parallel),
+        cmocka_unit_test(a_log_of_fifty_pages_takes_three_round_trips),
         cmocka_unit_test(a_flat_table_is_split_by_prefix_where_there_is_no_start_key),
         cmocka_unit_test(a_listing_out_of_order_fails),
         cmocka_unit_test(a_listing_whose_tokens_go_round_fails),
