@@ -149,7 +149,7 @@ bool lv_crew_muster(lv_crew *crew, lv_demand demand, int64_t now_ms, lv_error *e
         crew->embedded = lv_embedded_worker_new();
         crew->embedded_until_ms = now_ms + EMBEDDED_MS;
     }
-    if (demand != LV_DEMAND_NETWORK && !crew->link && now_ms < crew->embedded_until_ms)
+    if (demand != LV_DEMAND_PROCESSES && !crew->link && now_ms < crew->embedded_until_ms)
         return true;
     if (crew->embedded)
         lv_embedded_worker_retire(crew->embedded);

@@ -13,7 +13,7 @@ lv_crew *lv_crew_new(const lv_args *args, lv_scheduler_options *options, lv_erro
 /* Ends the local workers. */
 void lv_crew_destroy(lv_crew **crew);
 
-typedef enum lv_demand { LV_DEMAND_NONE, LV_DEMAND_DISK, LV_DEMAND_NETWORK } lv_demand;
+typedef enum lv_demand { LV_DEMAND_NONE, LV_DEMAND_DISK, LV_DEMAND_PROCESSES } lv_demand;
 
 /* Starts, retires or restarts workers to suit the demand. Call it before lv_crew_report. */
 LV_MUST_USE bool lv_crew_muster(lv_crew *crew, lv_demand demand, int64_t now_ms, lv_error *err);

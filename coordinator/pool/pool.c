@@ -40,7 +40,7 @@ struct lv_pool {
     pthread_mutex_t lock;
     pthread_cond_t job_finished;
     pthread_t thread;
-    bool has_thread, closing;
+    bool has_thread, closing, expects_work;
     int wake; /* an eventfd */
     lv_crew *crew;
     lv_scheduler *scheduler;
@@ -82,8 +82,9 @@ static void *serve(void *context)
     lv_pool_lock(pool);
     while (!pool->closing) {
         bool is_busy = lv_scheduler_job_count(pool->scheduler) > 0;
-        if ((is_busy && !lv_stop_check(&err)) ||
-            !lv_crew_muster(pool->crew, is_busy ? pool->demand : LV_DEMAND_NONE, lv_monotonic_ms(), &err))
+        lv_demand demand = is_busy || pool->expects_work ? pool->demand : LV_DEMAND_NONE;
+        pool->expects_work = false;
+        if ((is_busy && !lv_stop_check(&err)) || !lv_crew_muster(pool->crew, demand, lv_monotonic_ms(), &err))
             lv_scheduler_fail_all(pool->scheduler, &err);
         lv_crew_report(pool->crew, pool->scheduler);
         if (lv_scheduler_tick(pool->scheduler, lv_monotonic_ms()))
@@ -143,6 +144,14 @@ void lv_pool_destroy(lv_pool **owner)
     *owner = NULL;
 }
 
+void lv_pool_expect_work(lv_pool *pool)
+{
+    lv_pool_lock(pool);
+    pool->demand = LV_DEMAND_PROCESSES;
+    pool->expects_work = true;
+    unlock_and_wake(pool);
+}
+
 static void wait_a_moment(lv_pool *pool, const lv_job *job)
 {
     struct timespec until;
@@ -158,7 +167,7 @@ static void wait_a_moment(lv_pool *pool, const lv_job *job)
 bool lv_pool_run(lv_pool *pool, lv_job *job, const lv_job_watcher *watcher, lv_error *err)
 {
     lv_pool_lock(pool);
-    pool->demand = LV_MAX(pool->demand, job->traits.synchronous ? LV_DEMAND_DISK : LV_DEMAND_NETWORK);
+    pool->demand = LV_MAX(pool->demand, job->traits.synchronous ? LV_DEMAND_DISK : LV_DEMAND_PROCESSES);
     lv_scheduler_add(pool->scheduler, job, lv_monotonic_ms());
     eventfd_write(pool->wake, 1);
     while (!job->finished) {

@@ -15,6 +15,9 @@ extern const lv_option lv_pool_options[];
 lv_pool *lv_pool_start(const lv_args *args, lv_error *err);
 void lv_pool_destroy(lv_pool **pool);
 
+/* Says that a large job is coming, so that the local workers start meanwhile. */
+void lv_pool_expect_work(lv_pool *pool);
+
 typedef struct lv_job_watcher {
     /* Called in the waiting thread, without the lock, several times a second. False ends the job with *err.
      * May be NULL. */

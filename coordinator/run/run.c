@@ -7,6 +7,8 @@
 #include "core/inventory/inventory.h"
 #include "storage/system.h"
 
+enum { FILES_OF_A_LARGE_TABLE = 2048 };
+
 /* Only planning is cut short by a stop: the last fence and the closing commit must go through. */
 static void let_stop_interrupt(lv_run *run, bool interrupt)
 {
@@ -62,7 +64,7 @@ bool lv_run_open(lv_run *run, lv_error *err)
 typedef struct mark_counter {
     lv_marker marker;
     lv_marker *next;
-    lv_progress *progress;
+    const lv_run *run;
     int64_t count;
 } mark_counter;
 
@@ -70,7 +72,9 @@ static void count_mark(lv_marker *marker, const lv_reference *reference)
 {
     mark_counter *self = (mark_counter *)marker;
     if (++self->count % 1024 == 0)
-        lv_progress_update(self->progress, self->count, LV_UNSET);
+        lv_progress_update(self->run->turn->progress, self->count, LV_UNSET);
+    if (self->count == FILES_OF_A_LARGE_TABLE)
+        lv_pool_expect_work(self->run->pool);
     if (self->next)
         self->next->mark(self->next, reference);
 }
@@ -135,7 +139,7 @@ static bool find_candidates(lv_run *run, lv_planner *planner, lv_error *err)
 bool lv_run_plan(lv_run *run, bool obey_hold, lv_error *err)
 {
     lv_planner_options options = run->request->planner;
-    mark_counter counter = {{count_mark}, options.also_mark, run->turn->progress, 0};
+    mark_counter counter = {{count_mark}, options.also_mark, run, 0};
     options.also_mark = &counter.marker;
     lv_planner_destroy(&run->planner);
     lv_planner *planner = run->planner = lv_planner_new(run->table, &run->policy, &options);
