@@ -4,6 +4,8 @@
 #include "core/base/buf.h"
 #include "core/base/text.h"
 
+#define LV_USER_AGENT "lakevac/" LAKEVAC_VERSION
+
 typedef struct lv_http_request {
     const char *method;
     lv_buf url; /* escaped; sent as it stands */

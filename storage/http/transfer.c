@@ -7,14 +7,11 @@
 #include <unistd.h>
 
 enum {
-    DEFAULT_REPLY_LIMIT = 256 << 20,
     ERROR_BODY_LIMIT = 1 << 20,
     HEADER_LIMIT = 256 << 10,
     RECEIVE_BUFFER = 32 << 10,
     SEND_BUFFER = 16 << 10,
     DEFAULT_CONNECT_MS = 4000,
-    /* S3 drops a connection that has been idle for about 20 seconds. */
-    IDLE_SECONDS = 15,
     CURL_WITH_CA_CACHE = 0x075700,
 };
 
@@ -33,11 +30,15 @@ static void choose_system_roots(lv_transfer_settings *settings)
 
 lv_transfer_settings lv_transfer_settings_read(void)
 {
-    lv_str file = lv_env("AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE");
-    lv_str directory = lv_env("SSL_CERT_DIR");
+    /* A bundle stands alone, as it does for the tools whose variables these are. */
+    lv_str bundle = lv_env("AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE");
+    lv_str file = bundle.size ? bundle : lv_env("SSL_CERT_FILE");
+    lv_str directory = bundle.size ? LV_STR("") : lv_env("SSL_CERT_DIR");
     lv_transfer_settings settings = {.ca_file = file.size ? file.data : NULL,
                                      .ca_directory = directory.size ? directory.data : NULL,
                                      .stall_seconds = lv_stall_seconds()};
+    settings.may_use_proxy =
+        lv_env("http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY").size > 0;
     if (!file.size && !directory.size)
         choose_system_roots(&settings);
     return settings;
@@ -102,14 +103,20 @@ static size_t announced_size(lv_transfer *transfer)
     return announced > 0 ? (size_t)announced : 0;
 }
 
+size_t lv_call_body_limit(const lv_http_call *call)
+{
+    if (!lv_http_succeeded(&call->reply))
+        return ERROR_BODY_LIMIT;
+    return call->options.reply_limit ? call->options.reply_limit : LV_USUAL_REPLY_LIMIT;
+}
+
 static size_t on_body(char *data, size_t unit, size_t count, void *context)
 {
     lv_transfer *transfer = context;
     lv_http_call *call = transfer->call;
     lv_str bytes = {data, unit * count};
     bool succeeded = lv_http_succeeded(&call->reply), first = transfer->received == 0;
-    size_t limit = call->options.reply_limit ? call->options.reply_limit : DEFAULT_REPLY_LIMIT;
-    limit = succeeded ? limit : ERROR_BODY_LIMIT;
+    size_t limit = lv_call_body_limit(call);
     transfer->received += bytes.size;
     size_t announced = first ? announced_size(transfer) : 0;
     if (transfer->received > limit || announced > limit) {
@@ -120,7 +127,7 @@ static size_t on_body(char *data, size_t unit, size_t count, void *context)
     if (succeeded && call->streams)
         return call->handler->consume(call, bytes) ? bytes.size : 0;
     if (announced)
-        lv_buf_reserve(&call->reply.body, LV_MIN(announced, DEFAULT_REPLY_LIMIT));
+        lv_buf_reserve(&call->reply.body, LV_MIN(announced, LV_USUAL_REPLY_LIMIT));
     lv_buf_add(&call->reply.body, bytes);
     return bytes.size;
 }
@@ -142,10 +149,10 @@ lv_transfer *lv_transfer_new(const lv_transfer_settings *settings)
     lv_curl.easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     /* Stores spread their load by connection, so one multiplexed connection would be slower than many. */
     lv_curl.easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    lv_curl.easy_setopt(curl, CURLOPT_USERAGENT, "lakevac/" LAKEVAC_VERSION);
+    lv_curl.easy_setopt(curl, CURLOPT_USERAGENT, LV_USER_AGENT);
     lv_curl.easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)RECEIVE_BUFFER);
     lv_curl.easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER);
-    lv_curl.easy_setopt(curl, CURLOPT_MAXAGE_CONN, (long)IDLE_SECONDS);
+    lv_curl.easy_setopt(curl, CURLOPT_MAXAGE_CONN, (long)LV_IDLE_CONNECTION_SECONDS);
     lv_curl.easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     if (settings->ca_file || settings->ca_directory) {
         lv_curl.easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);

@@ -2,15 +2,13 @@
 
 import resource
 import socket
-import ssl
-import subprocess
 import threading
 import time
 from email.utils import formatdate
 
 import pytest
 from support.buckets import s3_environment
-from support.mock_http import Reply, s3_error
+from support.mock_http import Reply, s3_error, self_signed
 from support.store import Code, Op, request
 
 
@@ -116,12 +114,7 @@ def test_signatures_follow_the_stores_clock(mock_s3):
 
 
 def test_certificates_are_verified(mock_server, open_store, tmp_path):
-    certificate, key = tmp_path / "ca.pem", tmp_path / "key.pem"
-    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", "/CN=test"]
-    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
-    subprocess.run(command, check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
+    tls, certificate = self_signed(tmp_path)
     server = mock_server(lambda request: Reply(200, "contents"), tls)
     trust = {"AWS_CA_BUNDLE": str(certificate)}
     for endpoint, extra in [(server.url, {}), (server.url.replace("127.0.0.1", "localhost"), trust)]:

@@ -4,7 +4,10 @@ import contextlib
 import http.client
 import json
 import socket
+import ssl
+import subprocess
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -25,12 +28,14 @@ class Request:
 
 @dataclass
 class Reply:
-    """A header whose value is None is left out. `cut` closes the connection after that many bytes of body."""
+    """A header whose value is None is left out. `cut` closes the connection after that many bytes of body.
+    `pieces` are sent one by one, as they stand, in place of all else."""
 
     status: int = 200
     body: bytes | str | dict = b""
     headers: dict = field(default_factory=dict)
     cut: int | None = None
+    pieces: list[bytes] | None = None
 
     def __post_init__(self):
         if isinstance(self.body, dict):
@@ -62,7 +67,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with contextlib.suppress(ConnectionError):  # the client gives up on some replies
+        with contextlib.suppress(ConnectionError, ssl.SSLError):  # the client gives up on some replies
             super().handle()
 
     def serve(self):
@@ -71,7 +76,9 @@ class Handler(BaseHTTPRequestHandler):
         reply = self.server.answer(request)
         self.close_connection = reply is None or reply.cut is not None
         with contextlib.suppress(OSError):
-            self.wfile.write(reply.encode(self.command) if reply else b"")
+            for index, piece in enumerate((reply.pieces or [reply.encode(self.command)]) if reply else []):
+                time.sleep(0.002 if index else 0)
+                self.wfile.write(piece)
             if self.close_connection:
                 self.connection.shutdown(socket.SHUT_RDWR)
 
@@ -90,7 +97,7 @@ class MockServer(ThreadingHTTPServer):
     def __init__(self, respond=None, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
         if tls:
-            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.respond, self.script, self.requests = respond or (lambda request: Reply(418)), [], []
         self.address = f"127.0.0.1:{self.server_port}"
         self.url = f"{'https' if tls else 'http'}://{self.address}"
@@ -107,6 +114,17 @@ class MockServer(ThreadingHTTPServer):
     def close(self):
         self.shutdown()
         self.server_close()
+
+
+def self_signed(directory):
+    """A server's TLS context for 127.0.0.1, and the file of its certificate."""
+    certificate, key = directory / "ca.pem", directory / "key.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    command += ["-days", "2", "-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*command, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return tls, certificate
 
 
 def s3_error(status, code, message="", **headers):
