@@ -30,14 +30,27 @@ typedef struct lv_delta_action {
 
     int64_t version;
     int64_t written_ms; /* the modification time of the commit or checkpoint */
+    int64_t row;        /* in a Parquet file, if it has no body */
     bool in_checkpoint;
     bool superseded; /* set by a replay: a newer action decides about the same thing */
 } lv_delta_action;
 
+struct lv_parquet;
+
+/* Lets a visitor of whole actions take those of a Parquet file straight from its columns. Both get the
+ * context that is here. */
+typedef struct lv_delta_copier {
+    /* If true, the file's adds and removes are visited without their bodies, and then `end` is called. */
+    bool (*begin)(void *context, struct lv_parquet *file);
+    bool (*end)(void *context, bool all_visited, lv_error *err);
+    void *context;
+} lv_delta_copier;
+
 typedef struct lv_delta_visitor {
     bool (*visit)(void *context, const lv_delta_action *action, lv_error *err);
     void *context;
-    bool whole; /* parse every file action into `body`, which is several times slower */
+    bool whole;                    /* parse every file action into `body`, which is several times slower */
+    const lv_delta_copier *copier; /* may be NULL */
 } lv_delta_visitor;
 
 /* Parses newline-delimited actions that arrive in pieces. Set `visitor` and `origin`; the rest starts as

@@ -66,7 +66,7 @@ static bool follow(void *context, const lv_delta_action *action, lv_error *err)
 bool lv_delta_snapshot_apply(lv_delta_snapshot *snapshot, lv_str actions, lv_error *err)
 {
     follower self = {snapshot, NULL};
-    lv_delta_parser parser = {.visitor = &(lv_delta_visitor){follow, &self, false}};
+    lv_delta_parser parser = {.visitor = &(lv_delta_visitor){follow, &self, .whole = false}};
     bool ok = lv_delta_parser_feed(&parser, actions, err);
     lv_delta_parser_release(&parser);
     snapshot->version++;
@@ -81,7 +81,7 @@ bool lv_delta_catch_up(lv_delta_table *table, lv_delta_snapshot *snapshot, bool 
     if (!find_newest(store, thorough, &newest, err))
         return false;
     follower self = {snapshot, visitor};
-    lv_delta_visitor forwards = {follow, &self, visitor && visitor->whole};
+    lv_delta_visitor forwards = {follow, &self, .whole = visitor && visitor->whole};
     if (newest == snapshot->version ||
         lv_delta_read_commits(store, &table->log, snapshot->version + 1, newest, &forwards, err))
         return true;

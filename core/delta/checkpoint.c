@@ -1,128 +1,21 @@
 #include "core/delta/checkpoint.h"
 
 #include "core/commit.h"
+#include "core/delta/checkpoint_rows.h"
 #include "core/delta/hint.h"
 #include "core/delta/replay.h"
-#include "core/delta/whole_add.h"
 #include "core/parquet/reader.h"
-#include "core/parquet/writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #define HINT_NAME "_last_checkpoint"
-#define FIELD(name, kind) {name, LV_PARQUET_##kind, NULL}
-#define STRUCT(name, members) {name, LV_PARQUET_STRUCT, members}
-
-static const lv_parquet_shape vector_shape[] = {
-    FIELD("storageType", STRING),
-    FIELD("pathOrInlineDv", STRING),
-    FIELD("offset", INT32),
-    FIELD("sizeInBytes", INT32),
-    FIELD("cardinality", INT64),
-    FIELD("maxRowIndex", INT64),
-    {0},
-};
-static const lv_parquet_shape add_shape[] = {
-    FIELD("path", STRING),
-    FIELD("partitionValues", STRING_MAP),
-    FIELD("size", INT64),
-    FIELD("modificationTime", INT64),
-    FIELD("dataChange", BOOLEAN),
-    FIELD("tags", STRING_MAP),
-    STRUCT("deletionVector", vector_shape),
-    FIELD("baseRowId", INT64),
-    FIELD("defaultRowCommitVersion", INT64),
-    FIELD("clusteringProvider", STRING),
-    FIELD("stats", STRING),
-    {0},
-};
-static const lv_parquet_shape remove_shape[] = {
-    FIELD("path", STRING),
-    FIELD("deletionTimestamp", INT64),
-    FIELD("dataChange", BOOLEAN),
-    FIELD("extendedFileMetadata", BOOLEAN),
-    FIELD("partitionValues", STRING_MAP),
-    FIELD("size", INT64),
-    STRUCT("deletionVector", vector_shape),
-    FIELD("baseRowId", INT64),
-    FIELD("defaultRowCommitVersion", INT64),
-    {0},
-};
-static const lv_parquet_shape format_shape[] = {FIELD("provider", STRING), FIELD("options", STRING_MAP), {0}};
-static const lv_parquet_shape metadata_shape[] = {
-    FIELD("id", STRING),
-    FIELD("name", STRING),
-    FIELD("description", STRING),
-    STRUCT("format", format_shape),
-    FIELD("schemaString", STRING),
-    FIELD("partitionColumns", STRING_LIST),
-    FIELD("configuration", STRING_MAP),
-    FIELD("createdTime", INT64),
-    {0},
-};
-static const lv_parquet_shape protocol_shape[] = {
-    FIELD("minReaderVersion", INT32),
-    FIELD("minWriterVersion", INT32),
-    FIELD("readerFeatures", STRING_LIST),
-    FIELD("writerFeatures", STRING_LIST),
-    {0},
-};
-static const lv_parquet_shape transaction_shape[] = {
-    FIELD("appId", STRING), FIELD("version", INT64), FIELD("lastUpdated", INT64), {0}};
-static const lv_parquet_shape domain_shape[] = {
-    FIELD("domain", STRING), FIELD("configuration", STRING), FIELD("removed", BOOLEAN), {0}};
-static const lv_parquet_shape checkpoint_shape[] = {
-    STRUCT("txn", transaction_shape),
-    STRUCT("add", add_shape),
-    STRUCT("remove", remove_shape),
-    STRUCT("metaData", metadata_shape),
-    STRUCT("protocol", protocol_shape),
-    STRUCT("domainMetadata", domain_shape),
-    {0},
-};
-
-typedef struct builder {
-    lv_parquet_writer *writer;
-    int64_t cutoff_ms; /* for tombstones */
-    lv_delta_checkpoint_result *result;
-} builder;
 
 lv_text lv_delta_checkpoint_path(int64_t version)
 {
     lv_text path;
     snprintf(path.text, sizeof path.text, LV_DELTA_LOG "%020" PRId64 ".checkpoint.parquet", version);
     return path;
-}
-
-static bool is_state(const builder *self, const lv_delta_action *action)
-{
-    if (action->superseded || action->kind == LV_DELTA_CDC || action->kind == LV_DELTA_COMMIT_END)
-        return false;
-    if (action->kind == LV_DELTA_REMOVE)
-        return action->deletion_ms >= self->cutoff_ms;
-    if (lv_str_is(action->name, "domainMetadata"))
-        return !lv_json_get_bool(action->body, "removed", false);
-    return !lv_str_is(action->name, "commitInfo") && !lv_str_is(action->name, "sidecar") &&
-           !lv_str_is(action->name, "checkpointMetadata");
-}
-
-static bool add_row(void *context, const lv_delta_action *action, lv_error *err)
-{
-    builder *self = context;
-    if (!is_state(self, action))
-        return true;
-    if (action->kind != LV_DELTA_OTHER)
-        lv_delta_untype_add(action->body);
-    if (action->kind == LV_DELTA_REMOVE) { /* the protocol leaves these out of a checkpoint's tombstones */
-        json_object_object_del(action->body, "stats");
-        json_object_object_del(action->body, "tags");
-    }
-    self->result->actions++;
-    self->result->files += action->kind == LV_DELTA_ADD;
-    return lv_parquet_write_row(self->writer, action->name, action->body, err) ||
-           lv_error_wrap(err, "a checkpoint would lose data") ||
-           lv_error_advise(err, "Leave this table's checkpoints to the engine that writes it.");
 }
 
 static bool check_statistics_form(json_object *metadata, lv_error *err)
@@ -199,13 +92,13 @@ bool lv_delta_write_checkpoint(lv_delta_table *table, bool dry_run, lv_delta_che
     if (!check_statistics_form(head->metadata, err) ||
         !lv_delta_file_retention(head->metadata, &retention_ms, err))
         return false;
-    builder self = {lv_parquet_writer_new(checkpoint_shape), lv_delta_now_ms(table) - retention_ms, result};
-    bool ok = lv_delta_replay(table, head->version, &(lv_delta_visitor){add_row, &self, true}, NULL, err);
+    lv_parquet_writer *writer = lv_parquet_writer_new(lv_delta_checkpoint_shape);
+    bool ok = lv_delta_add_checkpoint_rows(table, lv_delta_now_ms(table) - retention_ms, writer, result, err);
     if (ok) {
-        lv_str contents = lv_parquet_writer_finish(self.writer);
+        lv_str contents = lv_parquet_writer_finish(writer);
         result->bytes = (int64_t)contents.size;
         ok = dry_run || publish(table, contents, result, err);
     }
-    lv_parquet_writer_destroy(&self.writer);
+    lv_parquet_writer_destroy(&writer);
     return ok;
 }

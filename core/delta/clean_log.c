@@ -198,7 +198,7 @@ static bool note_needed_sidecar(void *needed, const lv_delta_action *action, lv_
 /* Every checkpoint that stays counts, also where one version has several. */
 bool lv_delta_cleanup_find_sidecars(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
 {
-    lv_delta_visitor visitor = {note_needed_sidecar, &cleanup->needed_sidecars, false};
+    lv_delta_visitor visitor = {note_needed_sidecar, &cleanup->needed_sidecars, .whole = false};
     for (size_t i = 0; !cleanup->knows_needed_sidecars && i < table->log.others.count; i++) {
         const lv_delta_log_file *file = &table->log.others.items[i];
         bool may_have_sidecars =
@@ -249,8 +249,8 @@ static bool accept_action(void *context, const lv_delta_action *action, lv_error
 /* What stays must stand alone: the checkpoint has to be whole, not merely there. */
 static bool check_boundary(lv_delta_table *table, lv_delta_cleanup *cleanup, lv_error *err)
 {
-    if (!lv_delta_replay(table, cleanup->boundary, &(lv_delta_visitor){accept_action, NULL, false}, NULL,
-                         err)) {
+    if (!lv_delta_replay(table, cleanup->boundary, &(lv_delta_visitor){accept_action, NULL, .whole = false},
+                         NULL, err)) {
         if (err->code == LV_NOT_FOUND)
             err->code = LV_REFUSED;
         return lv_error_wrap(err, "checking the checkpoint at version %" PRId64, cleanup->boundary) ||

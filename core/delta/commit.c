@@ -56,7 +56,7 @@ static bool choose_timestamp(lv_delta_table *table, int64_t *timestamp, lv_error
         return true;
     int64_t previous = 0, version = table->head.version;
     if (!lv_delta_read_commits(table->root.store, &table->log, version, version,
-                               &(lv_delta_visitor){note_timestamp, &previous, false}, err))
+                               &(lv_delta_visitor){note_timestamp, &previous, .whole = false}, err))
         return lv_error_wrap(err, "reading the previous commit's timestamp");
     *timestamp = LV_MAX(*timestamp, LV_MIN(previous, INT64_MAX - 1) + 1);
     return true;

@@ -152,8 +152,9 @@ bool lv_delta_visit_files(lv_table *base, int64_t version, const lv_file_visitor
         return false;
     self.logical_names = visitor->details ? new_logical_names(snapshot.metadata) : NULL;
     lv_error doubt = {0};
-    bool ok = lv_delta_replay_in_doubt(
-        self.table, version, &(lv_delta_visitor){visit_add, &self, visitor->details}, NULL, &doubt, err);
+    bool ok = lv_delta_replay_in_doubt(self.table, version,
+                                       &(lv_delta_visitor){visit_add, &self, .whole = visitor->details}, NULL,
+                                       &doubt, err);
     if (doubt.code != LV_OK)
         lv_warn(self.table->base.host, "%s", doubt.message);
     json_object_put(self.logical_names);

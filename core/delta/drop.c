@@ -75,8 +75,8 @@ static bool find_removals(dropper *self, lv_error *err)
     self->current =
         lv_delta_ensure_replayable(table, err) && check_allowed(self, err) &&
         lv_delta_dates_bind(&self->dates, table->head.metadata, &self->request->lifecycle->dating, err) &&
-        lv_delta_replay(table, table->head.version, &(lv_delta_visitor){remove_if_old, self, true}, NULL,
-                        err);
+        lv_delta_replay(table, table->head.version, &(lv_delta_visitor){remove_if_old, self, .whole = true},
+                        NULL, err);
     return self->current;
 }
 
@@ -143,7 +143,7 @@ static bool commit_despite_rivals(dropper *self, lv_error *err)
         if (attempt == MOST_ATTEMPTS)
             return lv_error_wrap(err, "giving up after %d attempts", MOST_ATTEMPTS);
         if (!lv_delta_read_commits(table->root.store, &table->log, read_version + 1, table->head.version,
-                                   &(lv_delta_visitor){note_rival, self, true}, err))
+                                   &(lv_delta_visitor){note_rival, self, .whole = true}, err))
             return false;
     }
 }

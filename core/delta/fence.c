@@ -63,7 +63,7 @@ bool lv_delta_fence(lv_table *base, lv_marker *marker, lv_error *err)
     int64_t period = (int64_t)(table->log.commits.count + table->log.others.count) / NAMES_PER_FENCE + 1;
     fencing self = {table, marker};
     bool ok = lv_delta_catch_up(table, &vacuum->fenced, vacuum->fences++ % period == 0,
-                                &(lv_delta_visitor){report_named, &self, false}, err);
+                                &(lv_delta_visitor){report_named, &self, .whole = false}, err);
     base->state.properties = lv_json_get_object(vacuum->fenced.metadata, "configuration");
     /* A table that was dropped and made anew has no new commit to show for it. */
     if (!ok || !lv_check_witness(table->root.store, &base->state, err))

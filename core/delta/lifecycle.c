@@ -155,8 +155,8 @@ static bool files(lv_table *base, const lv_dating *dating, lv_dated_file_visitor
     bool ok = lv_delta_ensure_replayable(table, err) &&
               lv_delta_dates_bind(&self.dates, table->head.metadata, dating, err);
     self.keys = new_keys(&self.dates, table->head.metadata);
-    ok = ok &&
-         lv_delta_replay(table, table->head.version, &(lv_delta_visitor){visit_add, &self, true}, NULL, err);
+    ok = ok && lv_delta_replay(table, table->head.version,
+                               &(lv_delta_visitor){visit_add, &self, .whole = true}, NULL, err);
     json_object_put(self.keys);
     lv_delta_dates_release(&self.dates);
     return ok;

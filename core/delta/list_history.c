@@ -135,7 +135,8 @@ static bool replay(lister *self, int64_t version, lv_error *err)
 {
     lv_error doubt; /* it stops no one from reading the version */
     return lv_delta_replay_in_doubt(self->table, version,
-                                    &(lv_delta_visitor){seek_unless_latest, self, false}, NULL, &doubt, err);
+                                    &(lv_delta_visitor){seek_unless_latest, self, .whole = false}, NULL,
+                                    &doubt, err);
 }
 
 static bool settle(lister *self, int64_t version, lv_error *err)
@@ -175,7 +176,7 @@ static bool list_batch(lister *self, int64_t size, lv_error *err)
         return false;
     bool ok =
         lv_delta_read_commits(self->table->root.store, log, newest, LV_MAX(run_start, newest - size + 1),
-                              &(lv_delta_visitor){gather, self, false}, err) &&
+                              &(lv_delta_visitor){gather, self, .whole = false}, err) &&
         (!rebuildable || lv_look_inside(&self->table->base, &self->batch.sought, err));
     const commit *commits = self->batch.commits.items;
     self->unsettled = false;

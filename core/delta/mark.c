@@ -119,7 +119,7 @@ static bool mark_action(void *context, const lv_delta_action *action, lv_error *
 static bool read_earlier_commits(marking *self, int64_t newest, int64_t oldest, lv_error *err)
 {
     const lv_delta_log *log = &self->table->log;
-    lv_delta_visitor visitor = {mark_action, self, false};
+    lv_delta_visitor visitor = {mark_action, self, .whole = false};
     self->before_checkpoint = true;
     for (size_t i = log->commits.count; i-- > 0 && log->commits.items[i].version >= oldest;) {
         int64_t first = log->commits.items[i].version;
@@ -157,7 +157,7 @@ static void note_oldest_retention(marking *self)
     lv_error ignored;
     if (log->checkpoints.count > 1 &&
         !lv_delta_read_checkpoint(self->table->root.store, log->checkpoints.items, LV_DELTA_TABLE_ACTIONS,
-                                  &(lv_delta_visitor){mark_action, self, false}, &ignored))
+                                  &(lv_delta_visitor){mark_action, self, .whole = false}, &ignored))
         self->shortest_retention_ms = 0;
 }
 
@@ -230,8 +230,8 @@ static bool mark_kept_versions(marking *self, lv_error *err)
     for (size_t i = 0; ok && i < versions.count; i++) {
         keeping kept = {self, versions.items[i]};
         ok = kept.version >= vacuum->marked.version ||
-             lv_delta_replay(self->table, kept.version, &(lv_delta_visitor){keep_action, &kept, false}, NULL,
-                             err);
+             lv_delta_replay(self->table, kept.version,
+                             &(lv_delta_visitor){keep_action, &kept, .whole = false}, NULL, err);
         if (!ok) {
             lv_error_prefix(err, "reading version %" PRId64 ", which " LV_PROPERTY_KEEP_VERSIONS " keeps",
                             kept.version);
@@ -312,13 +312,13 @@ bool lv_delta_mark(lv_table *base, const lv_policy *policy, lv_marker *marker, l
 
     marking self = {
         .table = table, .marker = marker, .current = no_times, .shortest_retention_ms = INT64_MAX};
-    bool ok =
-        lv_delta_replay_in_doubt(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
-                                 &vacuum->marked, &vacuum->doubt, err) &&
-        lv_delta_check_protocol(vacuum->marked.protocol, true, err) && lv_delta_fix_cutoff(table, err) &&
-        look_for_lost_commits(table, err) && check_lite_is_possible(table, err) &&
-        read_back_to_cutoff(&self, err) && mark_kept_versions(&self, err) &&
-        lv_delta_choose_witness(table, &vacuum->arena, err);
+    bool ok = lv_delta_replay_in_doubt(table, table->log.latest,
+                                       &(lv_delta_visitor){mark_action, &self, .whole = false},
+                                       &vacuum->marked, &vacuum->doubt, err) &&
+              lv_delta_check_protocol(vacuum->marked.protocol, true, err) &&
+              lv_delta_fix_cutoff(table, err) && look_for_lost_commits(table, err) &&
+              check_lite_is_possible(table, err) && read_back_to_cutoff(&self, err) &&
+              mark_kept_versions(&self, err) && lv_delta_choose_witness(table, &vacuum->arena, err);
     if (ok) {
         summarise_commits(&self);
         fill_state(table);
@@ -332,8 +332,9 @@ bool lv_delta_mark_again(lv_table *base, lv_marker *marker, lv_error *err)
     lv_delta_table *table = lv_delta_of(base);
     marking self = {.table = table, .marker = marker};
     bool ok =
-        lv_delta_replay_in_doubt(table, table->log.latest, &(lv_delta_visitor){mark_action, &self, false},
-                                 NULL, &table->vacuum->doubt, err) &&
+        lv_delta_replay_in_doubt(table, table->log.latest,
+                                 &(lv_delta_visitor){mark_action, &self, .whole = false}, NULL,
+                                 &table->vacuum->doubt, err) &&
         read_earlier_commits(&self, first_unread_commit(table), table->vacuum->oldest_commit_read, err) &&
         mark_kept_versions(&self, err);
     free(self.commits.items);

@@ -107,9 +107,10 @@ static bool visit_row(reader *self, const lv_parquet_column *columns, size_t row
 
 static bool visit_rows(void *context, const lv_parquet_column *columns, size_t rows, lv_error *err)
 {
-    for (size_t row = 0; row < rows; row++)
-        if (!visit_row(context, columns, row, true, err) ||
-            !visit_row(context, columns + REMOVE_COLUMNS, row, false, err))
+    reader *self = context;
+    for (size_t row = 0; row < rows; row++, self->origin.row++)
+        if (!visit_row(self, columns, row, true, err) ||
+            !visit_row(self, columns + REMOVE_COLUMNS, row, false, err))
             return false;
     return true;
 }
@@ -126,9 +127,13 @@ static bool read_parquet(reader *self, lv_parquet *file, bool is_sidecar, lv_err
         return false;
     if (!(self->parts & LV_DELTA_FILE_ACTIONS))
         return true;
-    if (self->visitor->whole)
+    const lv_delta_copier *copier = self->visitor->copier;
+    bool is_copied = copier && copier->begin(copier->context, file);
+    if (self->visitor->whole && !is_copied)
         return read_values(self, file, file_names, LV_COUNT(file_names), err);
-    return lv_parquet_scan(file, file_fields, LV_COUNT(file_fields), visit_rows, self, err);
+    self->origin.row = 0;
+    bool ok = lv_parquet_scan(file, file_fields, LV_COUNT(file_fields), visit_rows, self, err);
+    return is_copied ? copier->end(copier->context, ok, err) : ok;
 }
 
 static bool read_parquet_files(reader *self, const lv_delta_log_file *files, size_t count, bool are_sidecars,
@@ -154,8 +159,8 @@ static bool read_parquet_files(reader *self, const lv_delta_log_file *files, siz
 static bool read_json(reader *self, const lv_delta_log_file *file, lv_error *err)
 {
     self->stated_version = LV_UNSET;
-    if (!lv_delta_read_json_file(self->store, file, &(lv_delta_visitor){route, self, self->visitor->whole},
-                                 err))
+    if (!lv_delta_read_json_file(self->store, file,
+                                 &(lv_delta_visitor){route, self, .whole = self->visitor->whole}, err))
         return false;
     return self->stated_version == file->version ||
            lv_fail(err, LV_REFUSED,

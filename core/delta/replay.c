@@ -106,7 +106,9 @@ static bool read_log(replay *self, lv_error *err)
         return lv_fail(err, LV_NOT_FOUND, "%.*s/%s is missing, and no later checkpoint stands in for it",
                        LV_STR_ARG(store->url), lv_delta_commit_path(run_start - 1).text);
 
-    lv_delta_visitor visitor = {reconcile, self, self->visitor && self->visitor->whole};
+    lv_delta_visitor visitor = self->visitor ? *self->visitor : (lv_delta_visitor){0};
+    visitor.visit = reconcile;
+    visitor.context = self;
     for (int64_t batch = self->visitor ? next + 1 : 16; next >= oldest && !has_enough(self); batch *= 2) {
         int64_t last = LV_MAX(oldest, next - batch + 1);
         if (!lv_delta_read_commits(store, log, next, last, &visitor, err))

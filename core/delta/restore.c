@@ -47,7 +47,7 @@ static bool check_no_vacuum_runs(lv_delta_table *table, lv_error *err)
     vacuum_search search = {.unfinished = -1};
     if (first <= latest &&
         !lv_delta_read_commits(table->root.store, &table->log, latest, first,
-                               &(lv_delta_visitor){stop_at_vacuum, &search, false}, err) &&
+                               &(lv_delta_visitor){stop_at_vacuum, &search, .whole = false}, err) &&
         !search.found)
         return false;
     return search.unfinished < 0 ||
@@ -209,7 +209,7 @@ static void add_table_actions(restorer *self)
 static bool replay_whole(restorer *self, int64_t version,
                          bool (*visit)(void *, const lv_delta_action *, lv_error *), lv_error *err)
 {
-    return lv_delta_replay(self->table, version, &(lv_delta_visitor){visit, self, true}, NULL, err);
+    return lv_delta_replay(self->table, version, &(lv_delta_visitor){visit, self, .whole = true}, NULL, err);
 }
 
 static bool build_actions(restorer *self, int64_t version, lv_error *err)

@@ -52,7 +52,7 @@ bool lv_delta_timeline_read(const lv_delta_timeline *timeline, size_t index, int
     json_object *info = NULL;
     bool ok = !is_stamped(timeline, index) ||
               lv_delta_read_commits(table->root.store, &table->log, version, version,
-                                    &(lv_delta_visitor){keep_info, (void *)&info, false}, err);
+                                    &(lv_delta_visitor){keep_info, (void *)&info, .whole = false}, err);
     *ms = lv_delta_timeline_time(timeline, index, info);
     json_object_put(info);
     return ok;

@@ -102,7 +102,7 @@ static bool read_run(tracer *self, size_t *next, int64_t limit, int64_t *known_t
         last++;
     *known_through = self->after_gap ? *known_through : last;
     return lv_delta_read_commits(self->table->root.store, log, first, last,
-                                 &(lv_delta_visitor){trace_action, self, false}, err);
+                                 &(lv_delta_visitor){trace_action, self, .whole = false}, err);
 }
 
 /* Where commits are missing, the first checkpoint after the gap stands in for them. */
@@ -123,7 +123,7 @@ static bool read_log(tracer *self, lv_error *err)
         self->after_gap = true;
         known_through = limit;
         if (!read_checkpoint(self, checkpoint, LV_DELTA_FILE_ACTIONS,
-                             (lv_delta_visitor){trace_action, self, true}, err))
+                             (lv_delta_visitor){trace_action, self, .whole = true}, err))
             return false;
     }
     return true;
@@ -173,7 +173,7 @@ static bool read_tombstones(tracer *self, const lv_delta_checkpoint *checkpoint,
 {
     tombstones found = {.tracer = self};
     bool ok = read_checkpoint(self, checkpoint, LV_DELTA_FILE_ACTIONS,
-                              (lv_delta_visitor){note_tombstone, &found, true}, err);
+                              (lv_delta_visitor){note_tombstone, &found, .whole = true}, err);
     bool tells = found.has_statistics;
     for (size_t i = 0; i < found.removed_partitions.count; i++)
         tells = tells || !lv_fingerprint_set_has(&found.live_partitions, found.removed_partitions.items[i]);
@@ -221,7 +221,7 @@ static bool clear_sidecars(tracer *self, lv_error *err)
     for (size_t i = 0; may_have_any && i < log->checkpoints.count; i++)
         if (log->checkpoints.items[i].version > self->traces->log.last_traced &&
             !read_checkpoint(self, &log->checkpoints.items[i], LV_DELTA_TABLE_ACTIONS,
-                             (lv_delta_visitor){clear_sidecar, self->traces, false}, err))
+                             (lv_delta_visitor){clear_sidecar, self->traces, .whole = false}, err))
             return false;
     return true;
 }

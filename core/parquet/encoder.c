@@ -4,6 +4,8 @@
 
 #include <zlib.h>
 
+enum { PAGE_BYTES = 512 << 10, PAGE_ENTRIES = 1 << 16 };
+
 void lv_pq_encoder_release(lv_pq_encoder *encoder)
 {
     lv_buf_release(&encoder->repetitions.runs);
@@ -27,19 +29,26 @@ static void end_run(lv_pq_level_encoder *levels)
     levels->length = 0;
 }
 
-static void add_level(lv_pq_level_encoder *levels, uint8_t value)
+static void add_level(lv_pq_level_encoder *levels, uint8_t value, size_t count)
 {
     if (value != levels->value)
         end_run(levels);
     levels->value = value;
-    levels->length++;
+    levels->length += count;
 }
 
 void lv_pq_encode_levels(lv_pq_encoder *encoder, uint8_t repetition, uint8_t definition)
 {
-    add_level(&encoder->repetitions, repetition);
-    add_level(&encoder->definitions, definition);
+    add_level(&encoder->repetitions, repetition, 1);
+    add_level(&encoder->definitions, definition, 1);
     encoder->page_entries++;
+}
+
+void lv_pq_encode_nulls(lv_pq_encoder *encoder, size_t rows)
+{
+    add_level(&encoder->repetitions, 0, rows);
+    add_level(&encoder->definitions, 0, rows);
+    encoder->page_entries += rows;
 }
 
 void lv_pq_encode_number(lv_pq_encoder *encoder, int64_t number)
@@ -105,4 +114,10 @@ void lv_pq_encoder_end_page(lv_pq_encoder *encoder)
     encoder->values.size = encoder->page_entries = encoder->page_booleans = 0;
     lv_buf_release(&plain);
     lv_buf_release(&stored);
+}
+
+void lv_pq_encoder_end_full_page(lv_pq_encoder *encoder)
+{
+    if (encoder->values.size >= PAGE_BYTES || encoder->page_entries >= PAGE_ENTRIES)
+        lv_pq_encoder_end_page(encoder);
 }

@@ -26,6 +26,9 @@ void lv_pq_encoder_release(lv_pq_encoder *encoder);
 void lv_pq_encode_levels(lv_pq_encoder *encoder, uint8_t repetition, uint8_t definition);
 void lv_pq_encode_number(lv_pq_encoder *encoder, int64_t number);
 void lv_pq_encode_text(lv_pq_encoder *encoder, lv_str text);
-/* Call it only between rows. */
+/* Rows in which the whole top-level field is null. */
+void lv_pq_encode_nulls(lv_pq_encoder *encoder, size_t rows);
+/* Call these two only between rows. */
 void lv_pq_encoder_end_page(lv_pq_encoder *encoder);
+void lv_pq_encoder_end_full_page(lv_pq_encoder *encoder);
 void lv_pq_add_little_endian(lv_buf *out, uint64_t value, size_t size);

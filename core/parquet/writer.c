@@ -1,19 +1,7 @@
-#include "core/parquet/writer.h"
-
 #include "core/parquet/shred.h"
+#include "core/parquet/writer_state.h"
 
-enum { PAGE_BYTES = 512 << 10, PAGE_ENTRIES = 1 << 16, GROUP_BYTES = 16 << 20 };
-
-struct lv_parquet_writer {
-    lv_arena arena;
-    lv_pq_schema schema;
-    lv_pq_encoder *encoders;
-    size_t column_count;
-    lv_buf file;
-    lv_buf groups; /* the footer's entries for the row groups so far */
-    size_t group_count;
-    int64_t rows, group_rows;
-};
+enum { GROUP_BYTES = 16 << 20 };
 
 lv_parquet_writer *lv_parquet_writer_new(const lv_parquet_shape *fields)
 {
@@ -92,21 +80,24 @@ static void end_group(lv_parquet_writer *writer)
     writer->group_rows = 0;
 }
 
+void lv_pq_writer_end_rows(lv_parquet_writer *writer, size_t count)
+{
+    writer->rows += (int64_t)count;
+    writer->group_rows += (int64_t)count;
+    size_t group_bytes = 0;
+    for (size_t i = 0; i < writer->column_count; i++) {
+        lv_pq_encoder_end_full_page(&writer->encoders[i]);
+        group_bytes += writer->encoders[i].pages.size;
+    }
+    if (group_bytes >= GROUP_BYTES)
+        end_group(writer);
+}
+
 bool lv_parquet_write_row(lv_parquet_writer *writer, lv_str name, json_object *value, lv_error *err)
 {
     if (!lv_pq_shred_row(&writer->schema, writer->encoders, name, value, err))
         return false;
-    writer->rows++;
-    writer->group_rows++;
-    size_t group_bytes = 0;
-    for (size_t i = 0; i < writer->column_count; i++) {
-        lv_pq_encoder *column = &writer->encoders[i];
-        if (column->values.size >= PAGE_BYTES || column->page_entries >= PAGE_ENTRIES)
-            lv_pq_encoder_end_page(column);
-        group_bytes += column->pages.size;
-    }
-    if (group_bytes >= GROUP_BYTES)
-        end_group(writer);
+    lv_pq_writer_end_rows(writer, 1);
     return true;
 }
 

@@ -9,20 +9,20 @@ import pytest
 from deltalake import DeltaTable
 from support.cli import NO_RETENTION, finish, lakevac, start, wait_until
 from support.delta import protocol
-from support.delta_history import add, age, append, commit, ids, log_file, log_names, metadata, remove, scan
+from support.delta_history import (
+    add,
+    age,
+    append,
+    checkpoint_rows,
+    commit,
+    ids,
+    log_file,
+    log_names,
+    metadata,
+    remove,
+    scan,
+)
 from support.paths import CORPUS
-
-
-def plain(value):
-    """A checkpoint's value as a commit spells it, given that no list holds pairs."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items() if item is not None}
-    return dict(value) if isinstance(value, list) and all(isinstance(i, tuple) for i in value) else value
-
-
-def checkpoint_rows(table, version):
-    file = pq.ParquetFile(log_file(table, version, "checkpoint.parquet"), page_checksum_verification=True)
-    return [plain(row) for row in file.read().to_pylist()]
 
 
 def commits(table):

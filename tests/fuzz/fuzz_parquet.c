@@ -1,4 +1,5 @@
-#include "core/parquet/reader.h"
+#include "core/delta/checkpoint_rows.h"
+#include "core/parquet/copy.h"
 #include "support/memory_store.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -24,6 +25,32 @@ static bool visit_value(void *context, size_t field, json_object *value, lv_erro
     return spend(context, 16 + lv_json_text(value).size / 64, err);
 }
 
+/* Whatever is copied must make a file that reads. */
+static void copy_adds(memory_store *store, lv_parquet *file)
+{
+    static const char *const name = "add";
+    lv_parquet_writer *writer = lv_parquet_writer_new(lv_delta_checkpoint_shape);
+    lv_parquet_copy *copy = lv_parquet_copy_new(writer, file, name, NULL);
+    lv_error err;
+    int64_t rows = 0;
+    size_t budget = 100000;
+    if (copy && lv_parquet_count_rows(file, &rows, &err) && rows < (int64_t)budget) {
+        for (int64_t row = 0; row < rows; row += 1 + row % 2)
+            lv_parquet_copy_choose(copy, row);
+        if (lv_parquet_copy_run(copy, &err)) {
+            lv_str written = lv_parquet_writer_finish(writer);
+            memory_store_put(store, LV_STR("copy"), written, 0);
+            lv_parquet *again = lv_parquet_open(&store->base, LV_STR("copy"), (int64_t)written.size);
+            if (!lv_parquet_read_values(again, &name, 1, visit_value, &budget, &err) &&
+                strstr(err.message, "damaged"))
+                abort();
+            lv_parquet_destroy(&again);
+        }
+    }
+    lv_parquet_copy_destroy(&copy);
+    lv_parquet_writer_destroy(&writer);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const lv_parquet_field fields[] = {{"add.path", LV_PARQUET_TEXT},
@@ -41,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!lv_parquet_read_values(file, names, LV_COUNT(names), visit_value, &value_budget, &err) &&
         !err.message[0])
         abort();
+    copy_adds(store, file);
     lv_parquet_destroy(&file);
     lv_store_destroy(&(lv_store *){&store->base});
     return 0;

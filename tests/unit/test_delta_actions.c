@@ -49,7 +49,7 @@ TEST(actions_are_the_same_wherever_the_pieces_are_cut)
                "\"deletionVector\":{\"storageType\":\"i\",\"pathOrInlineDv\":\"v\"}}}\n{\"future\":[1]}");
     lv_buf seen = {0};
     lv_error err;
-    lv_delta_parser parser = {.visitor = &(lv_delta_visitor){describe, &seen, false}};
+    lv_delta_parser parser = {.visitor = &(lv_delta_visitor){describe, &seen, .whole = false}};
     for (size_t cut = 0; cut <= log.size; cut++, seen.size = 0) {
         assert_ok(lv_delta_parser_feed(&parser, lv_str_first(log, cut), &err) &&
                       lv_delta_parser_feed(&parser, lv_str_from(log, cut), &err) &&

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
 from support import delta
@@ -73,3 +74,15 @@ def age(directory, days):
     """Makes every file that old. Versions keep their order, since equal times are made to rise."""
     for file in Path(directory).rglob("*"):
         set_time(file, int(time.time() - days * delta.DAY))
+
+
+def plain(value):
+    """A checkpoint's value as a commit spells it, given that no list holds pairs."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items() if item is not None}
+    return dict(value) if isinstance(value, list) and all(isinstance(i, tuple) for i in value) else value
+
+
+def checkpoint_rows(table, version):
+    file = pq.ParquetFile(log_file(table, version, "checkpoint.parquet"), page_checksum_verification=True)
+    return [plain(row) for row in file.read().to_pylist()]
