@@ -12,7 +12,7 @@ typedef enum lv_object_kind {
     LV_OBJECT_OLD_VERSION,   /* noncurrent; only in a listing of versions, like the next two */
     LV_OBJECT_DELETE_MARKER, /* holds no data */
     LV_OBJECT_SOFT_DELETED,  /* recoverable until the store's own period ends */
-    LV_OBJECT_PART, /* more of the same listing, which any process gets with `version` as the token */
+    LV_OBJECT_PART, /* more of the same listing, for any process: `path` is its prefix, `version` its token */
     LV_OBJECT_KIND_COUNT,
 } lv_object_kind;
 

@@ -80,6 +80,7 @@ typedef struct lv_store_traits {
     bool start_key;     /* recursive listings are sorted and honour list.after */
     bool slash_first;   /* that order puts '/' below every other byte */
     bool recursive;     /* lists without a delimiter; if not, only with '/' and a prefix that ends in it */
+    bool recursive_in_parts; /* or else without one too, given list.in_parts */
     bool any_delimiter; /* takes a delimiter other than '/' */
     bool directories;   /* has real ones; a listing by '/' reports them in place of prefixes */
     bool tiers;         /* has storage classes */

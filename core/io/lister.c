@@ -118,6 +118,8 @@ static void cut_at_samples(lv_lister *lister, lv_range *range)
 static char choose_delimiter(const lv_lister *lister, lv_str prefix)
 {
     const lv_listing *listing = &lister->listing;
+    if (lister->traits.recursive_in_parts && !listing->one_level)
+        return 0;
     if (!lister->traits.recursive || listing->one_level)
         return '/';
     for (const char *delimiter = lister->traits.any_delimiter ? "/-_=." : "/"; *delimiter; delimiter++) {
@@ -235,18 +237,18 @@ static void split(lv_lister *lister, lv_range *range, lv_str page, size_t slots)
     lv_buf_release(&cut);
 }
 
-static void add_part(lv_lister *lister, const lv_range *whole, lv_str token)
+static void add_part(lv_lister *lister, const lv_range *whole, const lv_object *object)
 {
-    lv_range *part = add_range(lister, lv_buf_str(&whole->prefix));
+    lv_range *part = add_range(lister, object->path);
     part->delimiter = whole->delimiter;
-    lv_buf_set(&part->token, token);
+    lv_buf_set(&part->token, object->version);
 }
 
 static void deliver(lv_lister *lister, const lv_range *range, const lv_object *object)
 {
     const lv_listing *listing = &lister->listing;
     if (object->kind == LV_OBJECT_PART) {
-        add_part(lister, range, object->version);
+        add_part(lister, range, object);
         return;
     }
     bool is_group = object->kind == LV_OBJECT_PREFIX || object->kind == LV_OBJECT_DIRECTORY;
@@ -317,8 +319,8 @@ bool lv_lister_accept(lv_lister *lister, lv_range *range, lv_str page, lv_str ne
     if (--range->pages_before_split <= 0 && lister->traits.start_key && lister->unfinished_count < slots)
         split(lister, range, page, slots);
     LV_PUSH(lister->ready, range);
-    /* What the page led to goes before the next page, or it would pile up in memory. */
-    if (has_found && !lister->traits.recursive) {
+    /* Pages come one after another, so the next goes first, unless what they lead to is piling up. */
+    if (has_found && !lister->traits.recursive && lister->ready.count > slots) {
         lister->ready.items[lister->ready.count - 1] = lister->ready.items[first_found];
         lister->ready.items[first_found] = range;
     }

@@ -132,7 +132,8 @@ lv_store *lv_local_open(lv_local_queue *queue, lv_str url, lv_error *err)
     store->base = (lv_store){
         .ops = &ops,
         .url = lv_str_of(path),
-        .traits = {.directories = true,
+        .traits = {.recursive_in_parts = true,
+.directories = true,
                    .synchronous = true,
                    .page_size = LV_LOCAL_PAGE,
                    .delete_batch = DELETE_BATCH},

@@ -170,6 +170,22 @@ def test_a_directory_of_several_pages_is_listed_whole(tmp_path):
     assert len(table.files()) == 5000
 
 
+def test_directories_of_every_size_and_depth_are_listed_once(tmp_path):
+    """Small ones share a task, large ones are cut into parts, and "d" also marks a token."""
+    sizes = {f"p={i}": i % 3 + 1 for i in range(70)} | {f"d/d/q={i}/r=1": 2 for i in range(20)}
+    sizes |= {f"middling/p={i}": 700 for i in range(7)} | {"large/small": 1, "large/p=1": 9000}
+    table = HandTable(tmp_path)
+    names = [f"{folder}/{i}" for folder, size in sizes.items() for i in range(size)]
+    live, garbage = names[::2], names[1::2]
+    table.live(*live)
+    table.file(*garbage)
+
+    verdicts = lakevac("vacuum", table, "--json").json["verdicts"]
+
+    assert (verdicts["live"]["files"], verdicts["orphan"]["files"]) == (len(live), len(garbage))
+    assert table.files() == set(live)
+
+
 def test_hostile_names_stay_text(tmp_path):
     table = HandTable(tmp_path / "t")
     table.file("evil\x1b[2J\nname", os.fsdecode(b"not-utf8-\xff"))
