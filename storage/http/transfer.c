@@ -4,6 +4,7 @@
 #include "storage/environment.h"
 #include "storage/system.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 enum {
@@ -132,6 +133,14 @@ static size_t on_body(char *data, size_t unit, size_t count, void *context)
     return bytes.size;
 }
 
+/* Or a worker that starts meanwhile would hold the connection open. */
+static int close_on_exec(void *context, curl_socket_t socket, curlsocktype purpose)
+{
+    (void)context, (void)purpose;
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    return CURL_SOCKOPT_OK;
+}
+
 lv_transfer *lv_transfer_new(const lv_transfer_settings *settings)
 {
     lv_transfer *transfer = LV_NEW(lv_transfer);
@@ -145,6 +154,7 @@ lv_transfer *lv_transfer_new(const lv_transfer_settings *settings)
     lv_curl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     lv_curl.easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     lv_curl.easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    lv_curl.easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
     lv_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     lv_curl.easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     /* Stores spread their load by connection, so one multiplexed connection would be slower than many. */
