@@ -77,17 +77,17 @@ void lv_failure_pack(lv_buf *out, lv_failure failure);
 LV_MUST_USE bool lv_failure_unpack(lv_str *packed, lv_failure *failure);
 
 typedef struct lv_store_traits {
-    bool start_key;     /* recursive listings are sorted and honour list.after */
-    bool slash_first;   /* that order puts '/' below every other byte */
-    bool recursive;     /* lists without a delimiter; if not, only with '/' and a prefix that ends in it */
+    bool start_key;   /* recursive listings are sorted and honour list.after */
+    bool slash_first; /* that order puts '/' below every other byte */
+    bool recursive;   /* lists without a delimiter; if not, only with '/' and a prefix that ends in it */
     bool recursive_in_parts; /* or else without one too, given list.in_parts */
-    bool any_delimiter; /* takes a delimiter other than '/' */
-    bool directories;   /* has real ones; a listing by '/' reports them in place of prefixes */
-    bool tiers;         /* has storage classes */
-    bool versions;      /* can list old versions */
-    bool synchronous;   /* does the work in the calling thread, so many requests in flight gain nothing */
-    int page_size;      /* keys in a full listing page */
-    int delete_batch;   /* keys in one delete request, at most */
+    bool any_delimiter;      /* takes a delimiter other than '/' */
+    bool directories;        /* has real ones; a listing by '/' reports them in place of prefixes */
+    bool tiers;              /* has storage classes */
+    bool versions;           /* can list old versions */
+    bool synchronous; /* does the work in the calling thread, so many requests in flight gain nothing */
+    int page_size;    /* keys in a full listing page */
+    int delete_batch; /* keys in one delete request, at most */
 } lv_store_traits;
 
 /* Whether deleted bytes stay, and stay billed. */

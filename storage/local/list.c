@@ -143,8 +143,9 @@ static bool list_directory(lv_local_cursor *cursor, lv_request *request, lv_str 
     visit self = {request, prefix, .directory = lv_allocated(fdopendir(fd))};
     bool is_below = prefix.size > request->path.size;
     lv_str token = is_below ? LV_STR("") : request->list.token;
-    bool ok = (lv_str_starts(token, LV_STR("/")) ? examine(&self, token) : list_page(&self, token, is_below)) ||
-              lv_local_fail(cursor->root, prefix, &request->error);
+    bool ok =
+        (lv_str_starts(token, LV_STR("/")) ? examine(&self, token) : list_page(&self, token, is_below)) ||
+        lv_local_fail(cursor->root, prefix, &request->error);
     add_directory_parts(request, prefix, lv_buf_str(&self.subdirectories), PART_DIRECTORIES);
     if (!is_below)
         lv_buf_set(&request->next_token, lv_buf_str(&self.next_token));

@@ -133,7 +133,7 @@ lv_store *lv_local_open(lv_local_queue *queue, lv_str url, lv_error *err)
         .ops = &ops,
         .url = lv_str_of(path),
         .traits = {.recursive_in_parts = true,
-.directories = true,
+                   .directories = true,
                    .synchronous = true,
                    .page_size = LV_LOCAL_PAGE,
                    .delete_batch = DELETE_BATCH},
