@@ -101,19 +101,18 @@ void lv_pq_encoder_end_page(lv_pq_encoder *encoder)
 {
     if (encoder->page_entries == 0)
         return;
-    lv_buf plain = {0}, stored = {0};
-    move_levels(&encoder->repetitions, encoder->leaf->repetition_level, &plain);
-    move_levels(&encoder->definitions, encoder->leaf->definition_level, &plain);
-    lv_buf_add(&plain, lv_buf_str(&encoder->values));
-    lv_compress(LV_CODEC_SNAPPY, lv_buf_str(&plain), &stored);
+    lv_buf *plain = &encoder->room->plain, *stored = &encoder->room->stored;
+    plain->size = stored->size = 0;
+    move_levels(&encoder->repetitions, encoder->leaf->repetition_level, plain);
+    move_levels(&encoder->definitions, encoder->leaf->definition_level, plain);
+    lv_buf_add(plain, lv_buf_str(&encoder->values));
+    lv_compress(LV_CODEC_SNAPPY, lv_buf_str(plain), stored);
     size_t start = encoder->pages.size;
-    add_header(&encoder->pages, encoder->page_entries, plain.size, lv_buf_str(&stored));
-    encoder->plain_size += (int64_t)(encoder->pages.size - start + plain.size);
+    add_header(&encoder->pages, encoder->page_entries, plain->size, lv_buf_str(stored));
+    encoder->plain_size += (int64_t)(encoder->pages.size - start + plain->size);
     encoder->entries += (int64_t)encoder->page_entries;
-    lv_buf_add(&encoder->pages, lv_buf_str(&stored));
+    lv_buf_add(&encoder->pages, lv_buf_str(stored));
     encoder->values.size = encoder->page_entries = encoder->page_booleans = 0;
-    lv_buf_release(&plain);
-    lv_buf_release(&stored);
 }
 
 void lv_pq_encoder_end_full_page(lv_pq_encoder *encoder)

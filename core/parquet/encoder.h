@@ -9,9 +9,16 @@ typedef struct lv_pq_level_encoder {
     size_t length;
 } lv_pq_level_encoder;
 
-/* Zero but for `leaf` is ready for use. */
+/* Room to finish a page in, shared by a file's columns: fresh memory for each page costs more than filling
+ * it. */
+typedef struct lv_pq_page_room {
+    lv_buf plain, stored;
+} lv_pq_page_room;
+
+/* Zero but for `leaf` and `room` is ready for use. */
 typedef struct lv_pq_encoder {
     const lv_pq_node *leaf;
+    lv_pq_page_room *room;
     lv_pq_level_encoder repetitions, definitions;
     lv_buf values;
     size_t page_entries, page_booleans;

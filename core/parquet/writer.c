@@ -10,7 +10,7 @@ lv_parquet_writer *lv_parquet_writer_new(const lv_parquet_shape *fields)
     writer->column_count = writer->schema.root->leaf_count;
     writer->encoders = lv_arena_alloc(&writer->arena, writer->column_count, sizeof *writer->encoders);
     for (size_t i = 0; i < writer->column_count; i++)
-        writer->encoders[i].leaf = writer->schema.leaves[i];
+        writer->encoders[i] = (lv_pq_encoder){.leaf = writer->schema.leaves[i], .room = &writer->room};
     lv_buf_add(&writer->file, LV_STR(LV_PQ_MAGIC));
     return writer;
 }
@@ -22,6 +22,8 @@ void lv_parquet_writer_destroy(lv_parquet_writer **writer)
     for (size_t i = 0; i < (*writer)->column_count; i++)
         lv_pq_encoder_release(&(*writer)->encoders[i]);
     lv_arena_release(&(*writer)->arena);
+    lv_buf_release(&(*writer)->room.plain);
+    lv_buf_release(&(*writer)->room.stored);
     lv_buf_release(&(*writer)->file);
     lv_buf_release(&(*writer)->groups);
     free(*writer);

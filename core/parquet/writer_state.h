@@ -9,6 +9,7 @@ struct lv_parquet_writer {
     lv_pq_schema schema;
     lv_pq_encoder *encoders;
     size_t column_count;
+    lv_pq_page_room room;
     lv_buf file;
     lv_buf groups; /* the footer's entries for the row groups so far */
     size_t group_count;
