@@ -231,7 +231,7 @@ def test_an_iceberg_drop_of_unknown_outcome_keeps_its_files(tmp_path, rest_catal
     assert table.ids() == [5]
 
 
-@pytest.mark.parametrize("rival", ["append", "late", "compact", "hold"])
+@pytest.mark.parametrize("rival", ["append", "late", "compact", "delete", "hold"])
 def test_a_delta_drop_that_loses_a_race_starts_from_the_winner(tmp_path, moto_bucket, rival):
     table = Delta(tmp_path, 5, 900, bucket=moto_bucket)
     table.append(900)
@@ -241,6 +241,7 @@ def test_a_delta_drop_that_loses_a_race_starts_from_the_winner(tmp_path, moto_bu
             "append": lambda: None,
             "late": lambda: table.append(901),
             "compact": lambda: table.load().optimize.compact(),
+            "delete": lambda: table.load().delete(f"day = '{day(900)}'"),
             "hold": lambda: table.set_properties({"lakevac.hold": "audit"}),
         }[rival]
     ]
@@ -253,8 +254,9 @@ def test_a_delta_drop_that_loses_a_race_starts_from_the_winner(tmp_path, moto_bu
 
     with Proxy(moto_bucket) as proxy:
         proxy.handle = lose
-        table.run("lifecycle run", env=proxy.env, status=3 if rival == "hold" else 0)
+        result = table.json("lifecycle run", env=proxy.env, status=3 if rival == "hold" else 0)
     assert not rivals and table.ids() == ([5, 6, 900, 900] if rival == "hold" else [5, 6])
+    assert result.get("files_dropped", 0) == {"append": 2, "late": 3, "compact": 1}.get(rival, 0)
 
 
 @formats
