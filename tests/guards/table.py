@@ -1,4 +1,4 @@
-"""The guards behind the rules in docs/safety.md, Iceberg's checks, and the other commands that remove data."""
+"""The guards behind docs/safety.md, Iceberg's checks, and the other commands that remove data."""
 
 from guards.guard import Guard
 
