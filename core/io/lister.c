@@ -154,6 +154,11 @@ static void add_group(lv_lister *lister, lv_str prefix, bool is_directory)
     range->delimiter = choose_delimiter(lister, lv_buf_str(&range->prefix));
 }
 
+bool lv_lister_uses_samples(lv_store_traits traits)
+{
+    return traits.start_key || (traits.recursive && !traits.recursive_in_parts);
+}
+
 lv_lister *lv_lister_new(lv_store_traits traits, const lv_listing *listing)
 {
     lv_lister *lister = LV_NEW(lv_lister);

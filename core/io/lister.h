@@ -25,6 +25,9 @@ typedef struct lv_listing {
 typedef struct lv_lister lv_lister;
 typedef struct lv_range lv_range;
 
+/* Whether samples make any difference to a listing of such a store. */
+bool lv_lister_uses_samples(lv_store_traits traits);
+
 lv_lister *lv_lister_new(lv_store_traits traits, const lv_listing *listing);
 /* Also frees the ranges that are out. */
 void lv_lister_destroy(lv_lister **lister);

@@ -53,9 +53,10 @@ static void mark(lv_marker *marker, const lv_reference *reference)
             note_released(planner, reference);
         return;
     }
+    const lv_root *root = &planner->table->roots[reference->root];
     lv_keep_entry entry = lv_keep_entry_of(key, reference);
-    entry.seen = planner->table->roots[reference->root].unlisted; /* no listing can miss it */
-    if (!lv_sample_wants(&planner->sample, key))
+    entry.seen = root->unlisted; /* no listing can miss it */
+    if (!lv_lister_uses_samples(root->store->traits) || !lv_sample_wants(&planner->sample, key))
         merge_soon(planner, entry);
     else if (lv_keep_set_merge(&planner->needed, entry))
         lv_sample_offer(&planner->sample, reference->root, reference->path, key);
