@@ -51,8 +51,9 @@ void lv_prepare_process(void)
 #ifdef __GLIBC__
     /* Pages and batches, of up to 1 MiB, are reused: mapping each afresh costs a fifth of a run's CPU time.
      * Left to itself, glibc would go on raising both limits, and keep far more. */
-    mallopt(M_MMAP_THRESHOLD, 1100 << 10);
-    mallopt(M_TRIM_THRESHOLD, 2200 << 10);
+    enum { LARGEST_REUSED = 1100 << 10 };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED);
+    mallopt(M_TRIM_THRESHOLD, LARGEST_REUSED);
 #endif
     /* Under another allocator, such as a sanitizer's, the first trim sets glibc's up. Two threads that do so
      * at once crash. */
