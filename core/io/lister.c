@@ -113,15 +113,20 @@ static void cut_at_samples(lv_lister *lister, lv_range *range)
     }
 }
 
+bool lv_lister_uses_samples(lv_store_traits traits)
+{
+    return traits.start_key || (traits.recursive && !traits.recursive_in_parts);
+}
+
 /* The delimiter that parts the keys under `prefix` into groups worth a request each, or 0 to list them flat.
  */
 static char choose_delimiter(const lv_lister *lister, lv_str prefix)
 {
     const lv_listing *listing = &lister->listing;
-    if (lister->traits.recursive_in_parts && !listing->one_level)
-        return 0;
-    if (!lister->traits.recursive || listing->one_level)
+    if (listing->one_level)
         return '/';
+    if (!lv_lister_uses_samples(lister->traits))
+        return lister->traits.recursive_in_parts ? 0 : '/';
     for (const char *delimiter = lister->traits.any_delimiter ? "/-_=." : "/"; *delimiter; delimiter++) {
         size_t under = 0, grouped = 0, groups = 0;
         lv_str group = {0};
@@ -152,11 +157,6 @@ static void add_group(lv_lister *lister, lv_str prefix, bool is_directory)
     if (is_directory)
         lv_buf_add_byte(&range->prefix, '/');
     range->delimiter = choose_delimiter(lister, lv_buf_str(&range->prefix));
-}
-
-bool lv_lister_uses_samples(lv_store_traits traits)
-{
-    return traits.start_key || (traits.recursive && !traits.recursive_in_parts);
 }
 
 lv_lister *lv_lister_new(lv_store_traits traits, const lv_listing *listing)
