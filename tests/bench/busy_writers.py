@@ -63,7 +63,7 @@ class DeltaWriter:
         old = delta.add("old", partitionValues={"day": "2020-01-01"})
         first = lines(delta.protocol(), delta.metadata(LIFECYCLE, ["day"]), old)
         writer.add(self.path(0), first, WRITTEN)
-        writer.finish(Files(column(["old", "orphan"]), None, np.array([Fate.LIVE, Fate.OLD_ORPHAN])))
+        writer.finish([Files(column(["old", "orphan"]), None, np.array([Fate.LIVE, Fate.OLD_ORPHAN]))])
         self.version, self.appends = 0, 0
 
     @staticmethod
@@ -106,7 +106,7 @@ class IcebergWriter:
         writer.add(self.path(1), self.text(), WRITTEN)
         writer.add("metadata/version-hint.text", b"1", WRITTEN)
         paths = column([f"data/{number}" for number in range(1, count + 1)])
-        writer.finish(Files(paths, None, np.full(count, Fate.LIVE)))
+        writer.finish([Files(paths, None, np.full(count, Fate.LIVE))])
 
     @staticmethod
     def path(version: int) -> str:

@@ -41,7 +41,7 @@ def compact(value):
 
 class Log:
     def __init__(self, writer, files, rng, columns):
-        self.writer, self.files, self.rng = writer, files, rng
+        self.writer, self.is_partitioned, self.rng = writer, files.partitions is not None, rng
         self.columns = [f"column_{n}" for n in range(columns)]
         bounds = {
             side: dict.fromkeys(self.columns, first + "#" * 19)
@@ -56,7 +56,7 @@ class Log:
             "id": "00000000-0000-4000-8000-000000000000",
             "format": {"provider": "parquet", "options": {}},
             "schemaString": compact({"type": "struct", "fields": fields}),
-            "partitionColumns": ["part"] if self.files.partitions else [],
+            "partitionColumns": ["part"] if self.is_partitioned else [],
             "configuration": {},
             "createdTime": self.writer.ms_ago(WRITTEN),
         }
@@ -111,30 +111,40 @@ class Log:
         absent = [pa.nulls(count, kind) for kind in CHECKPOINT.types[2:]]
         return pa.table(actions + absent, CHECKPOINT)
 
-    def checkpoint(self, files, age):
-        sink, group = pa.BufferOutputStream(), min(500_000, ROW_GROUP_BYTES // len(self.stats))
-        with pq.ParquetWriter(sink, CHECKPOINT, compression="snappy") as parquet:
+    def checkpoint(self, slices, age):
+        size, group = len(self.definition()), min(500_000, ROW_GROUP_BYTES // len(self.stats))
+        with (
+            self.writer.adding(f"_delta_log/{CHECKPOINT_VERSION:020}.checkpoint.parquet", age) as stream,
+            pq.ParquetWriter(stream, CHECKPOINT, compression="snappy") as parquet,
+        ):
             parquet.write_table(pa.Table.from_pylist(self.definition(), CHECKPOINT))
-            for start in range(0, len(files), group):
-                rows = np.arange(start, min(start + group, len(files)))
-                parquet.write_table(self.checkpoint_rows(files.take(rows)))
-        hint = compact({"version": CHECKPOINT_VERSION, "size": len(files) + 2})
-        self.writer.add(f"_delta_log/{CHECKPOINT_VERSION:020}.checkpoint.parquet", sink.getvalue(), age)
+            for files in slices:
+                size += len(files)
+                for start in range(0, len(files), group):
+                    rows = np.arange(start, min(start + group, len(files)))
+                    parquet.write_table(self.checkpoint_rows(files.take(rows)))
+        hint = compact({"version": CHECKPOINT_VERSION, "size": size})
         self.writer.add("_delta_log/_last_checkpoint", hint.encode(), age)
         self.commit(CHECKPOINT_VERSION, age, b"")
 
 
-def write_checkpointed(writer, files, rng, columns=2):
+def write_checkpointed(writer, slices, rng, columns=2):
     """A checkpoint, then a few commits that add a hundredth of the live files."""
-    log = Log(writer, files, rng, columns)
-    late = (files.fates == Fate.LIVE) & (rng.random(len(files)) < 0.01)
-    log.checkpoint(files.take(np.flatnonzero(np.isin(files.fates, [Fate.LIVE, *REMOVED]) & ~late)), YOUNG)
+    log, later_lines = Log(writer, next(iter(slices)), rng, columns), []
+
+    def checkpointed(files):
+        late = (files.fates == Fate.LIVE) & (rng.random(len(files)) < 0.01)
+        later_lines.append(log.adds(files.take(np.flatnonzero(late))))
+        return files.take(np.flatnonzero(np.isin(files.fates, [Fate.LIVE, *REMOVED]) & ~late))
+
+    log.checkpoint(map(checkpointed, slices), YOUNG)
     versions = range(CHECKPOINT_VERSION + 1, CHECKPOINT_VERSION + 1 + COMMITS_AFTER_CHECKPOINT)
-    log.spread(log.adds(files.take(np.flatnonzero(late))), versions, YOUNG / 2)
+    log.spread(pa.concat_arrays(later_lines), versions, YOUNG / 2)
 
 
-def write_commits(writer, files, rng):
+def write_commits(writer, slices, rng):
     """No checkpoint, and a commit for every two files. Eight in ten add files; the rest remove some."""
+    [files] = slices
     log, count = Log(writer, files, rng, columns=2), max(len(files) // 2, 10)
     log.commit(0, WRITTEN + 1, b"", log.definition())
     cuts = [count * 8 // 10, count * 9 // 10, count]

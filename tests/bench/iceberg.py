@@ -181,7 +181,8 @@ class History:
         }
 
 
-def write(writer, files, rng):
+def write(writer, slices, rng):
+    [files] = slices
     history = History(writer, rng)
     groups = {fate: files.having(fate) for fate in (Fate.LIVE, Fate.REMOVED_LATELY, Fate.REMOVED_LONG_AGO)}
     per_file = len(files) / FILES_PER_MANIFEST / sum(map(len, groups.values()))

@@ -29,8 +29,8 @@ THROTTLED, *OTHERS = NAMES = ["a", "b", "c", "d"]
 class FleetWriter(TableWriter):
     folder = ""
 
-    def add(self, path: str, body: bytes, age: float, garbage: bool = False) -> str:
-        return str(super().add(f"{self.folder}/{path}", body, age, garbage))
+    def adding(self, path, age, garbage=False):
+        return super().adding(f"{self.folder}/{path}", age, garbage)
 
 
 def make_tables(directory: Path, files_each: int) -> Table:
@@ -38,10 +38,10 @@ def make_tables(directory: Path, files_each: int) -> Table:
     paths, fates = [], []
     for writer.folder in NAMES:
         files = shapes.partitioned(files_each, rng)
-        delta.write_checkpointed(writer, files, rng)
+        delta.write_checkpointed(writer, [files], rng)
         paths.append(join(f"{writer.folder}/", files.paths))
         fates.append(files.fates)
-    writer.finish(Files(pa.concat_arrays(paths), None, np.concatenate(fates)))
+    writer.finish([Files(pa.concat_arrays(paths), None, np.concatenate(fates))])
     return Table(directory)
 
 

@@ -1,5 +1,6 @@
 """The shapes of table, and a cache of the tables made from them."""
 
+import itertools
 import json
 import shutil
 import time
@@ -14,6 +15,7 @@ from bench import delta, iceberg
 from bench.columns import UUID, column, join, random_text
 from bench.table import DAY, Fate, Files, Table, TableWriter, claimed
 
+PARTITIONS, SLICE_FILES = 1000, 2_000_000
 FILE_NAME = f"part-000??-{UUID}-c000.snappy.parquet"
 USUAL = {
     Fate.LIVE: 50,
@@ -31,9 +33,11 @@ def flat(count, rng, shares=USUAL, folder=""):
     return Files(random_text(folder + FILE_NAME, count, rng), None, rng.permutation(fates))
 
 
-def partitioned(count, rng, shares=USUAL, partitions=1000, folder=""):
+def partitioned(count, rng, shares=USUAL, partitions=PARTITIONS, folder="", first=0):
     files = flat(count, rng, shares)
-    values = column([f"{n:010}" for n in range(partitions)]).take(rng.permutation(count) % partitions)
+    values = column([f"{n:010}" for n in range(first, first + partitions)]).take(
+        rng.permutation(count) % partitions
+    )
     return Files(join(f"{folder}part=", values, "/", files.paths), values, files.fates)
 
 
@@ -48,6 +52,21 @@ def with_orphan_folder(count, rng):
     return Files(
         pa.concat_arrays([table.paths, orphans.paths]), partitions, np.append(table.fates, orphans.fates)
     )
+
+
+@dataclass(frozen=True)
+class PartitionedSlices:
+    """A large table, some partitions at a time, so that making it takes little memory. Passes are alike."""
+
+    files: int
+
+    def __iter__(self):
+        cuts = np.linspace(
+            0, PARTITIONS, min(-(-self.files // SLICE_FILES), PARTITIONS) + 1, dtype=int
+        ).tolist()
+        for first, end in itertools.pairwise(cuts):
+            count = self.files * end // PARTITIONS - self.files * first // PARTITIONS
+            yield partitioned(count, np.random.default_rng([1, first]), partitions=end - first, first=first)
 
 
 @dataclass(frozen=True)
@@ -103,7 +122,8 @@ def obtain(name, count, cache, location):
         if not is_usable(directory, shape, location):
             shutil.rmtree(directory, ignore_errors=True)
             writer, rng = TableWriter(directory, location), np.random.default_rng(1)
-            files = shape.place_files(count, rng)
-            shape.write_metadata(writer, files, rng)
-            writer.finish(files)
+            is_sliced = shape.place_files is partitioned and count > SLICE_FILES and name != "commits"
+            slices = PartitionedSlices(count) if is_sliced else [shape.place_files(count, rng)]
+            shape.write_metadata(writer, slices, rng)
+            writer.finish(slices)
         return Table(directory)

@@ -81,26 +81,47 @@ class TableWriter:
     def ms_ago(self, days):
         return int((self.now - days * DAY) * 1000)
 
+    @contextlib.contextmanager
+    def adding(self, path, age, garbage=False):
+        """Yields the stream to append a metadata file to."""
+        start = self.bodies.tell()
+        yield self.bodies
+        self.metadata_paths.append(path)
+        self.metadata_records.append(
+            (0, start, self.bodies.tell() - start, self.ms_ago(age) // 1000, 0, garbage)
+        )
+
     def add(self, path, body, age, garbage=False):
         """Adds a metadata file, and returns its URL."""
-        self.metadata_paths.append(path)
-        self.metadata_records.append((0, self.bodies.tell(), len(body), self.ms_ago(age) // 1000, 0, garbage))
-        self.bodies.write(body)
+        with self.adding(path, age, garbage) as stream:
+            stream.write(body)
         return f"{self.location}/{path}"
 
-    def finish(self, files):
-        self.bodies.close()
+    def records_of(self, files):
         data = np.zeros(len(files), RECORD)
         data["body_at"], data["size"] = -1, FILE_SIZE
         data["modified_s"] = self.now - DAY * np.where(files.fates == Fate.YOUNG_ORPHAN, YOUNG, WRITTEN)
         data["garbage"] = np.isin(files.fates, [Fate.REMOVED_LONG_AGO, Fate.OLD_ORPHAN])
-        paths = pa.concat_arrays([files.paths, column(self.metadata_paths)])
-        order = pc.sort_indices(paths).to_numpy()
-        keys = join(f"{ROOT}/", paths.take(order))
-        records = np.concatenate([data, np.array(self.metadata_records, RECORD)])[order]
-        records["key_at"], records["key_size"] = offsets_of(keys)[:-1], np.diff(offsets_of(keys))
-        records.tofile(self.directory / "records")
-        (self.directory / "keys").write_bytes(bytes_of(keys))
+        return data
+
+    def finish(self, slices):
+        """The keys of a slice follow those of the one before it. The metadata's count among the first."""
+        self.bodies.close()
+        more_paths, more_records = column(self.metadata_paths), np.array(self.metadata_records, RECORD)
+        with (
+            open(self.directory / "records", "wb") as all_records,
+            open(self.directory / "keys", "wb") as all_keys,
+        ):
+            for files in slices:
+                paths = pa.concat_arrays([files.paths, more_paths])
+                order = pc.sort_indices(paths).to_numpy()
+                keys = join(f"{ROOT}/", paths.take(order))
+                records = np.concatenate([self.records_of(files), more_records])[order]
+                records["key_at"] = all_keys.tell() + offsets_of(keys)[:-1]
+                records["key_size"] = np.diff(offsets_of(keys))
+                all_records.write(records.tobytes())
+                all_keys.write(bytes_of(keys))
+                more_paths, more_records = more_paths[:0], more_records[:0]
         (self.directory / "table.json").write_text(json.dumps({"made": self.now, "location": self.location}))
 
 
