@@ -40,6 +40,15 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT DEFINED CMAKE_INTERPROCEDURAL_OPTIM
     check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
 endif()
 
+# Views and entries are small structs, which those loops pass by the million. GCC would clear each with an
+# instruction that is slow to start, and read as one vector what it has just written as two words.
+include(CheckCCompilerFlag)
+check_c_compiler_flag(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign LAKEVAC_HAS_MEMSET_STRATEGY)
+if(LAKEVAC_HAS_MEMSET_STRATEGY AND CMAKE_BUILD_TYPE STREQUAL Release)
+    add_compile_options(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign -fno-tree-slp-vectorize)
+    add_link_options(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+endif()
+
 find_package(Threads REQUIRED)
 
 # Makes a static library of FOLDER, less its main.c. The folder is reached through an include directory

@@ -41,21 +41,6 @@ void lv_buf_printf(lv_buf *buf, const char *format, ...)
     buf->size += (size_t)size;
 }
 
-void lv_buf_add_varint(lv_buf *buf, uint64_t value)
-{
-    uint8_t *out = (uint8_t *)lv_buf_reserve(buf, 10);
-    size_t size = 0;
-    for (; value >= 0x80; value >>= 7)
-        out[size++] = (uint8_t)(value | 0x80);
-    out[size++] = (uint8_t)value;
-    buf->size += size;
-}
-
-void lv_buf_add_zigzag(lv_buf *buf, int64_t value)
-{
-    lv_buf_add_varint(buf, ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0));
-}
-
 void lv_buf_add_hex(lv_buf *buf, lv_str bytes)
 {
     static const char digits[] = "0123456789abcdef";

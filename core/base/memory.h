@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#define LV_ALWAYS_INLINE static inline __attribute__((always_inline))
 #define LV_MUST_USE __attribute__((warn_unused_result))
 #define LV_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 #define LV_NEVER_NULL __attribute__((returns_nonnull))

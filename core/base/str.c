@@ -94,51 +94,6 @@ bool lv_str_to_int(lv_str s, int64_t *value)
     return s.size > 0;
 }
 
-/* Times and sizes take several bytes, and a loop over them is mostly mispredicted branches. */
-static bool take_varint_from_word(lv_str *s, uint64_t *value)
-{
-    uint64_t word;
-    if (s->size < sizeof word)
-        return false;
-    memcpy(&word, s->data, sizeof word);
-    word = le64toh(word);
-    uint64_t ends = ~word & LV_EACH_BYTE(0x80);
-    if (!ends)
-        return false;
-    word &= (ends ^ (ends - 1)) & LV_EACH_BYTE(0x7f);
-    word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
-    word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
-    *value = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
-    *s = lv_str_from(*s, (size_t)__builtin_ctzll(ends) / 8 + 1);
-    return true;
-}
-
-bool lv_str_take_long_varint(lv_str *s, uint64_t *value)
-{
-    if (take_varint_from_word(s, value))
-        return true;
-    uint64_t total = 0;
-    for (size_t i = 0; i < s->size && i < 10; i++) {
-        uint8_t byte = (uint8_t)s->data[i];
-        total |= (uint64_t)(byte & 0x7f) << (7 * i);
-        if (byte < 0x80) {
-            *s = lv_str_from(*s, i + 1);
-            *value = total;
-            return i < 9 || byte <= 1;
-        }
-    }
-    return false;
-}
-
-bool lv_str_take_zigzag(lv_str *s, int64_t *value)
-{
-    uint64_t raw;
-    if (!lv_str_take_varint(s, &raw))
-        return false;
-    *value = (int64_t)((raw >> 1) ^ (0 - (raw & 1)));
-    return true;
-}
-
 char *lv_str_dup(lv_str s)
 {
     char *copy = lv_alloc(s.size + 1, 1);

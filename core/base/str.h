@@ -104,20 +104,36 @@ lv_str lv_str_take_until(lv_str *s, char separator);
 lv_str lv_str_base_name(lv_str path);
 /* The whole view as a decimal integer with an optional sign; false on anything else or on overflow. */
 LV_MUST_USE bool lv_str_to_int(lv_str s, int64_t *value);
-LV_MUST_USE bool lv_str_take_long_varint(lv_str *s, uint64_t *value);
-LV_MUST_USE bool lv_str_take_zigzag(lv_str *s, int64_t *value);
 
-/* Takes a little-endian base-128 number; false if it is cut short or too long. */
-LV_MUST_USE static inline bool lv_str_take_varint(lv_str *s, uint64_t *value)
+/* Takes a little-endian base-128 number; false if it is cut short or too long. Every packed object and every
+ * Avro record is made of these, and a call would force the view out of its registers. */
+LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_varint(lv_str *s, uint64_t *value)
 {
-    if (s->size == 0 || (uint8_t)s->data[0] >= 0x80)
-        return lv_str_take_long_varint(s, value);
-    *value = (uint8_t)s->data[0];
-    *s = (lv_str){s->data + 1, s->size - 1};
+    uint64_t total = 0;
+    for (size_t i = 0; i < 10; i++) {
+        if (i == s->size)
+            return false;
+        uint8_t byte = (uint8_t)s->data[i];
+        total |= (uint64_t)(byte & 0x7f) << (7 * i);
+        if (byte < 0x80) {
+            *s = (lv_str){s->data + i + 1, s->size - i - 1};
+            *value = total;
+            return i < 9 || byte <= 1;
+        }
+    }
+    return false;
+}
+
+LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_zigzag(lv_str *s, int64_t *value)
+{
+    uint64_t raw;
+    if (!lv_str_take_varint(s, &raw))
+        return false;
+    *value = (int64_t)((raw >> 1) ^ (0 - (raw & 1)));
     return true;
 }
 
-LV_MUST_USE static inline bool lv_str_take_bytes(lv_str *s, uint64_t size, lv_str *bytes)
+LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_bytes(lv_str *s, uint64_t size, lv_str *bytes)
 {
     if (size > s->size)
         return false;

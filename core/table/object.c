@@ -17,7 +17,7 @@ static void add_text(lv_buf *out, lv_str text)
     lv_buf_add(out, text);
 }
 
-static bool take_text(lv_str *packed, lv_str *text)
+LV_ALWAYS_INLINE bool take_text(lv_str *packed, lv_str *text)
 {
     uint64_t size;
     return lv_str_take_varint(packed, &size) && lv_str_take_bytes(packed, size, text);

@@ -95,11 +95,33 @@ static bool begin_element(lv_scanner *scanner, lv_str name, lv_str attributes)
     return true;
 }
 
+/* Most of a page is "<Name>text</Name>", which need not go through the open elements. False, and nothing is
+ * taken, if the element is of any other form. */
+static bool take_plain_leaf(const lv_scanner *scanner, size_t name_size, lv_str *rest, lv_scanned *leaf)
+{
+    if (name_size == 0 || name_size > LV_SCANNER_MAX_NAME || scanner->depth == 0 ||
+        scanner->depth == LV_SCANNER_MAX_DEPTH || name_size == rest->size || rest->data[name_size] != '>')
+        return false;
+    lv_str name = {rest->data, name_size}, after = lv_str_from(*rest, name_size + 1);
+    lv_str text = lv_str_first(after, lv_str_find_byte(after, '<')), end_tag = lv_str_from(after, text.size);
+    if (end_tag.size < name_size + 3 || end_tag.data[1] != '/' || end_tag.data[name_size + 2] != '>' ||
+        memcmp(end_tag.data + 2, name.data, name_size) != 0)
+        return false;
+    *leaf = (lv_scanned){scanner->depth + 1, name, open_name(scanner, scanner->depth), LV_STR(""), text};
+    *rest = lv_str_from(end_tag, name_size + 3);
+    return true;
+}
+
 static progress take_start_tag(lv_scanner *scanner, lv_str *rest)
 {
     size_t name_size = 0;
     while (name_size < rest->size && is_name_byte((uint8_t)rest->data[name_size]))
         name_size++;
+    lv_scanned leaf;
+    if (take_plain_leaf(scanner, name_size, rest, &leaf)) {
+        scanner->in_leaf = false;
+        return scanner->visit(scanner, &leaf) ? TAKEN : MALFORMED;
+    }
     size_t end = find_tag_end(*rest, name_size);
     if (end == LV_NOWHERE)
         return NEEDS_MORE;
