@@ -47,6 +47,7 @@ need(CJSON libcjson-dev libcjson>=1.7.15)
 need(ZSTD libzstd-dev libzstd)
 need(LZ4 liblz4-dev liblz4)
 need(ZLIB zlib1g-dev zlib)
+need(DEFLATE libdeflate-dev libdeflate)
 need(XXHASH libxxhash-dev libxxhash)
 need(YAML libyaml-dev yaml-0.1>=0.2)
 # Not every distribution gives snappy a module.

@@ -1,2 +1,2 @@
 lakevac_layer(core PkgConfig::CJSON PkgConfig::XXHASH PkgConfig::ZSTD PkgConfig::LZ4 PkgConfig::ZLIB
-              ${SNAPPY_LIBRARY} m Threads::Threads)
+              PkgConfig::DEFLATE ${SNAPPY_LIBRARY} m Threads::Threads)

@@ -1,6 +1,7 @@
 #include "core/codec/compression.h"
 
 #include <assert.h>
+#include <libdeflate.h>
 #include <limits.h>
 #include <lz4.h>
 #include <snappy-c.h>
@@ -9,7 +10,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-enum { ZLIB_RAW = -MAX_WBITS, ZLIB_GZIP = MAX_WBITS + 16, ZLIB_DETECT = MAX_WBITS + 32 };
+enum { ZLIB_RAW = -MAX_WBITS, ZLIB_DETECT = MAX_WBITS + 32 };
+/* An expiry waits for its journal, which may name millions of files. */
+enum { FASTEST_DEFLATE = 1 };
 
 enum { LARGEST_STEP = 4 << 20 };
 
@@ -78,6 +81,24 @@ static outcome from_zlib(lv_str input, int framing, size_t limit, lv_buf *out)
     return judge(input.size - stream.avail_in, produced, limit, status == Z_STREAM_END);
 }
 
+/* Avro's blocks are small, and much of the work of marking an Iceberg table. libdeflate reads one twice as
+ * fast as zlib, but only into room that is there beforehand, so a block that outgrows that is streamed. */
+static outcome from_deflate(lv_str input, size_t limit, lv_buf *out)
+{
+    const size_t generous_ratio = 32;
+    size_t room = LV_MIN(LV_MIN(input.size * generous_ratio, LARGEST_STEP), limit), size = 0;
+    struct libdeflate_decompressor *decompressor = lv_allocated(libdeflate_alloc_decompressor());
+    enum libdeflate_result status = libdeflate_deflate_decompress(decompressor, input.data, input.size,
+                                                                  lv_buf_reserve(out, room), room, &size);
+    libdeflate_free_decompressor(decompressor);
+    if (status == LIBDEFLATE_INSUFFICIENT_SPACE)
+        return from_zlib(input, ZLIB_RAW, limit, out);
+    if (status != LIBDEFLATE_SUCCESS)
+        return DAMAGED;
+    out->size += size;
+    return DECODED;
+}
+
 static outcome from_zstd(lv_str input, size_t limit, lv_buf *out)
 {
     ZSTD_DCtx *context = lv_allocated(ZSTD_createDCtx());
@@ -119,7 +140,7 @@ static outcome decode(lv_codec codec, lv_str input, size_t limit, lv_buf *out)
     case LV_CODEC_GZIP:
         return from_zlib(input, ZLIB_DETECT, limit, out);
     case LV_CODEC_DEFLATE:
-        return from_zlib(input, ZLIB_RAW, limit, out);
+        return from_deflate(input, limit, out);
     case LV_CODEC_ZSTD:
         return from_zstd(input, limit, out);
     case LV_CODEC_LZ4:
@@ -140,17 +161,16 @@ bool lv_decompress(lv_codec codec, lv_str input, size_t limit, lv_buf *out, lv_e
     return result == DECODED || lv_fail(err, LV_REFUSED, "%s data is damaged or cut short", names[codec]);
 }
 
-static size_t to_zlib(lv_str input, int framing, lv_buf *out)
+static size_t to_deflate(lv_str input, bool as_gzip, lv_buf *out)
 {
-    z_stream stream = {.next_in = (const Bytef *)input.data, .avail_in = (uInt)input.size};
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, framing, 8, Z_DEFAULT_STRATEGY) != Z_OK)
-        lv_out_of_memory();
-    stream.avail_out = (uInt)deflateBound(&stream, input.size);
-    stream.next_out = (Bytef *)lv_buf_reserve(out, stream.avail_out);
-    int status = deflate(&stream, Z_FINISH);
-    assert(status == Z_STREAM_END);
-    deflateEnd(&stream);
-    return stream.total_out;
+    struct libdeflate_compressor *compressor = lv_allocated(libdeflate_alloc_compressor(FASTEST_DEFLATE));
+    size_t room = libdeflate_gzip_compress_bound(compressor, input.size);
+    char *end = lv_buf_reserve(out, room);
+    size_t size = as_gzip ? libdeflate_gzip_compress(compressor, input.data, input.size, end, room)
+                          : libdeflate_deflate_compress(compressor, input.data, input.size, end, room);
+    assert(size > 0);
+    libdeflate_free_compressor(compressor);
+    return size;
 }
 
 void lv_compress(lv_codec codec, lv_str input, lv_buf *out)
@@ -166,7 +186,7 @@ void lv_compress(lv_codec codec, lv_str input, lv_buf *out)
         if (ZSTD_isError(size))
             lv_out_of_memory();
     } else {
-        size = to_zlib(input, codec == LV_CODEC_GZIP ? ZLIB_GZIP : ZLIB_RAW, out);
+        size = to_deflate(input, codec == LV_CODEC_GZIP, out);
     }
     out->size += size;
 }

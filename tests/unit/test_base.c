@@ -144,9 +144,32 @@ TEST(codecs_notice_cuts_and_bombs)
         assert_ok(lv_decompress(codec, whole, plain.size, &out, &err), &err);
         assert_true(lv_str_equal(lv_buf_str(&out), lv_buf_str(&plain)));
         assert_fails(lv_decompress(codec, whole, plain.size - 1, &out, &err), &err, LV_REFUSED, "expands");
-        whole.size -= 3;
-        assert_fails(lv_decompress(codec, whole, plain.size, &out, &err), &err, LV_REFUSED, "cut short");
+        for (size_t cut = 1; cut < 64; cut++)
+            assert_fails(
+                lv_decompress(codec, lv_str_first(whole, whole.size - cut), plain.size * 2, &out, &err), &err,
+                LV_REFUSED, "cut short");
     }
+    lv_buf_release(&plain);
+    lv_buf_release(&packed);
+    lv_buf_release(&out);
+}
+
+TEST(a_small_deflate_block_is_read_whole_or_not_at_all)
+{
+    lv_buf plain = {0}, packed = {0}, out = {0};
+    lv_error err;
+    uint64_t seed = 1;
+    for (int i = 0; i < 200; i++)
+        lv_buf_printf(&plain, "data/%zu.parquet", unit_below(&seed, 1000000));
+    lv_compress(LV_CODEC_DEFLATE, lv_buf_str(&plain), &packed);
+    for (size_t size = 0; size < packed.size; size++)
+        assert_fails(lv_decompress(LV_CODEC_DEFLATE, (lv_str){packed.data, size}, INT32_MAX, &out, &err),
+                     &err, LV_REFUSED, "cut short");
+    /* Python's writers leave a part of zlib's checksum behind the block. */
+    lv_buf_add(&packed, LV_STR("abc"));
+    out.size = 0;
+    assert_ok(lv_decompress(LV_CODEC_DEFLATE, lv_buf_str(&packed), INT32_MAX, &out, &err), &err);
+    assert_true(lv_str_equal(lv_buf_str(&out), lv_buf_str(&plain)));
     lv_buf_release(&plain);
     lv_buf_release(&packed);
     lv_buf_release(&out);
@@ -209,6 +232,7 @@ int main(void)
         cmocka_unit_test(paths_normalise_and_decode),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(codecs_notice_cuts_and_bombs),
+        cmocka_unit_test(a_small_deflate_block_is_read_whole_or_not_at_all),
         cmocka_unit_test(fingerprint_sets_hold_what_was_added),
         cmocka_unit_test(varints_of_every_length_read_back_with_or_without_bytes_after_them),
         cmocka_unit_test(a_plain_run_stops_at_every_byte_that_is_not_plain),
