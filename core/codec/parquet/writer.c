@@ -68,8 +68,17 @@ static void put_chunk(lv_thrift_writer *out, const lv_pq_encoder *column, size_t
     lv_thrift_end(out);
 }
 
-static void end_group(lv_parquet_writer *writer)
+static void stream(lv_parquet_writer *writer, lv_buf *bytes)
 {
+    writer->output(writer->output_context, lv_buf_str(bytes));
+    writer->streamed += bytes->size;
+    bytes->size = 0;
+}
+
+static void end_group(lv_parquet_writer *writer, bool is_streamed)
+{
+    if (is_streamed)
+        stream(writer, &writer->file);
     lv_thrift_writer out = {.out = &writer->groups};
     int64_t plain_size = 0;
     lv_thrift_begin(&out, 0);
@@ -78,9 +87,12 @@ static void end_group(lv_parquet_writer *writer)
         lv_pq_encoder *column = &writer->encoders[i];
         lv_pq_encoder_end_page(column);
         put_chunk(&out, column, writer->streamed + writer->file.size);
-        lv_buf_add(&writer->file, lv_buf_str(&column->pages));
+        if (is_streamed)
+            stream(writer, &column->pages);
+        else
+            lv_buf_add(&writer->file, lv_buf_str(&column->pages));
         plain_size += column->plain_size;
-        column->pages.size = 0;
+        lv_buf_release(&column->pages);
         column->entries = column->plain_size = 0;
     }
     lv_thrift_put_i64(&out, 2, plain_size);
@@ -99,14 +111,8 @@ void lv_pq_writer_end_rows(lv_parquet_writer *writer, size_t count)
         lv_pq_encoder_end_full_page(&writer->encoders[i]);
         group_bytes += writer->encoders[i].pages.size;
     }
-    if (group_bytes < GROUP_BYTES)
-        return;
-    end_group(writer);
-    if (writer->output) {
-        writer->output(writer->output_context, lv_buf_str(&writer->file));
-        writer->streamed += writer->file.size;
-        writer->file.size = 0;
-    }
+    if (group_bytes >= GROUP_BYTES)
+        end_group(writer, writer->output != NULL);
 }
 
 bool lv_parquet_write_row(lv_parquet_writer *writer, lv_str name, cJSON *value, lv_error *err)
@@ -159,7 +165,7 @@ static size_t count_nodes(const lv_pq_node *node)
 lv_str lv_parquet_writer_finish(lv_parquet_writer *writer)
 {
     if (writer->group_rows > 0)
-        end_group(writer);
+        end_group(writer, false);
     size_t start = writer->file.size;
     lv_thrift_writer out = {.out = &writer->file};
     lv_thrift_begin(&out, 0);
