@@ -3,7 +3,7 @@
 #include <assert.h>
 
 /* Shards grow one at a time, so that growing never holds two copies of the whole set. */
-enum { SHARDS = 64 };
+enum { SHARDS = 64, FIRST_SLOTS = 32 };
 
 #define LATEST_MS ((INT64_C(1) << 48) - 1)
 
@@ -20,62 +20,64 @@ void lv_keep_set_release(lv_keep_set *set)
     *set = (lv_keep_set){0};
 }
 
-static size_t home_slot(const struct lv_keep_shard *shard, uint64_t fingerprint)
+static size_t home_slot(const struct lv_keep_shard *shard, uint64_t tag)
 {
-    return (fingerprint >> 32) * shard->capacity >> 32;
+    return (tag * SHARDS >> 32) * shard->capacity >> 32;
 }
 
 void lv_keep_set_prefetch(const lv_keep_set *set, uint64_t fingerprint)
 {
     const struct lv_keep_shard *shard = set->shards ? &set->shards[fingerprint % SHARDS] : NULL;
     if (shard && shard->slots) {
-        size_t home = home_slot(shard, fingerprint);
+        size_t home = home_slot(shard, fingerprint / SHARDS);
         __builtin_prefetch(&shard->slots[home]);
         __builtin_prefetch(&shard->slots[LV_MIN(home + 4, shard->capacity - 1)]);
         __asm__ volatile(""); /* or GCC finds that the function has no effect, and drops its calls */
     }
 }
 
-/* The slot that holds the fingerprint, or the free one where it belongs. */
-static lv_keep_entry *probe(const struct lv_keep_shard *shard, uint64_t fingerprint)
+/* The slot that holds the tag, or the free one where it belongs. */
+static lv_keep_entry *probe(const struct lv_keep_shard *shard, uint64_t tag)
 {
-    for (size_t i = home_slot(shard, fingerprint);; i = i + 1 < shard->capacity ? i + 1 : 0)
-        if (!shard->slots[i].used || shard->slots[i].fingerprint == fingerprint)
+    for (size_t i = home_slot(shard, tag);; i = i + 1 < shard->capacity ? i + 1 : 0)
+        if (!shard->slots[i].used || shard->slots[i].tag == tag)
             return &shard->slots[i];
 }
 
-static void grow(struct lv_keep_shard *shard)
+/* The shards start at different sizes, so that they are never all at their emptiest together. */
+static void grow(struct lv_keep_shard *shard, size_t number)
 {
     struct lv_keep_shard old = *shard;
-    shard->capacity = old.capacity + old.capacity / 2 + 8;
+    shard->capacity =
+        old.capacity ? old.capacity + old.capacity / 2 : FIRST_SLOTS + number * FIRST_SLOTS / 2 / SHARDS;
     shard->slots = lv_alloc(shard->capacity, sizeof *shard->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].used)
-            *probe(shard, old.slots[i].fingerprint) = old.slots[i];
+            *probe(shard, old.slots[i].tag) = old.slots[i];
     free(old.slots);
 }
 
-lv_keep_entry lv_keep_entry_of(uint64_t fingerprint, const lv_reference *reference)
+lv_keep_entry lv_keep_entry_of(const lv_reference *reference)
 {
     assert(reference->need > LV_NEED_EXPIRING);
     int64_t removed_ms = reference->need == LV_NEED_REMOVED ? LV_MAX(reference->removed_ms, 0) : 0;
-    return (lv_keep_entry){.fingerprint = fingerprint,
-                           .removed_ms = (uint64_t)LV_MIN(removed_ms, LATEST_MS),
+    return (lv_keep_entry){.removed_ms = (uint64_t)LV_MIN(removed_ms, LATEST_MS),
                            .need = reference->need,
                            .must_exist = reference->must_exist,
                            .used = true};
 }
 
-bool lv_keep_set_merge(lv_keep_set *set, lv_keep_entry added)
+bool lv_keep_set_merge(lv_keep_set *set, uint64_t fingerprint, lv_keep_entry added)
 {
     if (!set->shards)
         set->shards = lv_alloc(SHARDS, sizeof *set->shards);
-    struct lv_keep_shard *shard = &set->shards[added.fingerprint % SHARDS];
-    if (shard->count * 5 >= shard->capacity * 4)
-        grow(shard);
-    lv_keep_entry *entry = probe(shard, added.fingerprint);
+    struct lv_keep_shard *shard = &set->shards[fingerprint % SHARDS];
+    if (shard->count * 6 >= shard->capacity * 5)
+        grow(shard, fingerprint % SHARDS);
+    lv_keep_entry *entry = probe(shard, fingerprint / SHARDS);
     if (!entry->used) {
         *entry = added;
+        entry->tag = fingerprint / SHARDS;
         shard->count++;
         set->count++;
         return true;
@@ -88,14 +90,14 @@ bool lv_keep_set_merge(lv_keep_set *set, lv_keep_entry added)
 
 bool lv_keep_set_add(lv_keep_set *set, uint64_t fingerprint, const lv_reference *reference)
 {
-    return lv_keep_set_merge(set, lv_keep_entry_of(fingerprint, reference));
+    return lv_keep_set_merge(set, fingerprint, lv_keep_entry_of(reference));
 }
 
 lv_keep_entry *lv_keep_set_find(const lv_keep_set *set, uint64_t fingerprint)
 {
     if (set->count == 0 || set->shards[fingerprint % SHARDS].count == 0)
         return NULL;
-    lv_keep_entry *entry = probe(&set->shards[fingerprint % SHARDS], fingerprint);
+    lv_keep_entry *entry = probe(&set->shards[fingerprint % SHARDS], fingerprint / SHARDS);
     return entry->used ? entry : NULL;
 }
 

@@ -26,17 +26,28 @@ static void note_released(lv_planner *planner, const lv_reference *reference)
         expiring ? LV_DELETE_EXPIRED : LV_DELETE_REMOVED,
         reference->root,
         {.path = reference->path, .size = LV_MAX(reference->size, 0), .modified_ms = reference->removed_ms}};
-    if (is_only_spelling(planner, reference->root, reference->path))
-        lv_spool_add(&planner->released, &entry);
+    lv_spool_add(&planner->released, &entry);
 }
 
-static void merge_soon(lv_planner *planner, lv_keep_entry entry)
+/* A later reference may yet name the file, so a verdict asks the keep set first. */
+static void note_freed(lv_planner *planner, const lv_reference *reference, uint64_t key)
 {
-    lv_keep_entry *oldest = &planner->arriving[planner->arrivals++ % LV_COUNT(planner->arriving)];
-    if (oldest->used)
-        lv_keep_set_merge(&planner->needed, *oldest);
-    *oldest = entry;
-    lv_keep_set_prefetch(&planner->needed, entry.fingerprint);
+    if (lv_keep_set_find(&planner->needed, key) ||
+        !is_only_spelling(planner, reference->root, reference->path))
+        return;
+    note_released(planner, reference);
+    if (lv_fingerprint_set_add(&planner->freed,
+                               lv_planner_wide_key(planner, reference->root, reference->path)))
+        lv_sample_offer(&planner->sample, reference->root, reference->path, key);
+}
+
+static void merge_soon(lv_planner *planner, uint64_t key, lv_keep_entry entry)
+{
+    lv_arriving_mark *oldest = &planner->arriving[planner->arrivals++ % LV_COUNT(planner->arriving)];
+    if (oldest->entry.used)
+        lv_keep_set_merge(&planner->needed, oldest->key, oldest->entry);
+    *oldest = (lv_arriving_mark){key, entry};
+    lv_keep_set_prefetch(&planner->needed, key);
 }
 
 /* Each time that the references have doubled. */
@@ -65,18 +76,18 @@ static void mark(lv_reference_sink *sink, const lv_reference *reference)
     }
     uint64_t key = lv_planner_key(planner, reference->root, reference->path);
     if (reference->need == LV_NEED_EXPIRING) {
-        if (!lv_keep_set_find(&planner->needed, key))
-            note_released(planner, reference);
+        note_freed(planner, reference, key);
         return;
     }
     const lv_root *root = &planner->table->roots[reference->root];
-    lv_keep_entry entry = lv_keep_entry_of(key, reference);
+    lv_keep_entry entry = lv_keep_entry_of(reference);
     entry.seen = root->unlisted; /* no listing can miss it */
     if (!lv_lister_uses_samples(root->store->traits) || !lv_sample_wants(&planner->sample, key))
-        merge_soon(planner, entry);
-    else if (lv_keep_set_merge(&planner->needed, entry))
+        merge_soon(planner, key, entry);
+    else if (lv_keep_set_merge(&planner->needed, key, entry))
         lv_sample_offer(&planner->sample, reference->root, reference->path, key);
-    if (reference->need == LV_NEED_REMOVED && !reference->collected && !planner->policy->orphans)
+    if (reference->need == LV_NEED_REMOVED && !reference->collected && !planner->policy->orphans &&
+        is_only_spelling(planner, reference->root, reference->path))
         note_released(planner, reference);
 }
 
@@ -95,6 +106,7 @@ static void forget_marks(lv_planner *planner)
 {
     lv_keep_set_release(&planner->needed);
     lv_keep_set_release(&planner->namesakes);
+    lv_fingerprint_set_release(&planner->freed);
     lv_sample_release(&planner->sample);
     lv_spool_release(&planner->released);
 }
@@ -105,9 +117,8 @@ void lv_planner_destroy(lv_planner **owner)
     if (!planner)
         return;
     forget_marks(planner);
-    lv_fingerprint_set *sets[] = {&planner->freed,   &planner->removals,  &planner->planned,
-                                  &planner->offered, &planner->rewritten, &planner->nested,
-                                  &planner->entered};
+    lv_fingerprint_set *sets[] = {&planner->removals,  &planner->planned, &planner->offered,
+                                  &planner->rewritten, &planner->nested,  &planner->entered};
     for (size_t i = 0; i < LV_COUNT(sets); i++)
         lv_fingerprint_set_release(sets[i]);
     lv_spool_release(&planner->candidates);
@@ -118,16 +129,6 @@ void lv_planner_destroy(lv_planner **owner)
     lv_arena_release(&planner->arena);
     free(planner);
     *owner = NULL;
-}
-
-static void note_freed(void *context, const lv_entry *entry)
-{
-    lv_planner *planner = context;
-    uint64_t key = lv_planner_key(planner, entry->root, entry->object.path);
-    if (entry->verdict == LV_DELETE_EXPIRED && !lv_keep_set_find(&planner->needed, key) &&
-        lv_fingerprint_set_add(&planner->freed,
-                               lv_planner_wide_key(planner, entry->root, entry->object.path)))
-        lv_sample_offer(&planner->sample, entry->root, entry->object.path, key);
 }
 
 typedef struct removal_sink {
@@ -147,7 +148,7 @@ static bool mark_once(lv_planner *planner, lv_error *err)
 {
     bool ok = planner->table->ops->mark(planner->table, planner->policy, &planner->sink, err);
     for (size_t i = 0; i < LV_COUNT(planner->arriving); i++)
-        merge_soon(planner, (lv_keep_entry){0});
+        merge_soon(planner, 0, (lv_keep_entry){0});
     return ok;
 }
 
@@ -177,8 +178,7 @@ bool lv_planner_mark(lv_planner *planner, lv_error *err)
     }
     /* Here a match condemns a file, so the short fingerprints of the keep set will not do. */
     removal_sink removals = {{note_removal}, planner};
-    return (!table->state.only_known_removals || table->ops->mark_again(table, &removals.sink, err)) &&
-           lv_spool_each(&planner->released, note_freed, planner, err);
+    return !table->state.only_known_removals || table->ops->mark_again(table, &removals.sink, err);
 }
 
 bool lv_planner_started_again(const lv_planner *planner)
@@ -223,7 +223,7 @@ static lv_verdict judge(const lv_planner *planner, int root, const lv_object *ob
     if (lv_is_in_trash(object->path))
         return LV_KEEP_TRASH;
     lv_name_rule rule = table->ops->judge_name(table, root, object);
-    bool freed = has(planner, &planner->freed, root, object->path);
+    bool freed = !named && has(planner, &planner->freed, root, object->path);
     /* A name is hidden because the file may be someone else's. One that an expiry frees is the table's own.
      */
     if (rule == LV_NAME_HIDDEN && freed)

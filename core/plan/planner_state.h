@@ -16,6 +16,11 @@ typedef struct lv_hadoop_checksums {
     lv_buf owner;
 } lv_hadoop_checksums;
 
+typedef struct lv_arriving_mark {
+    uint64_t key;
+    lv_keep_entry entry;
+} lv_arriving_mark;
+
 struct lv_planner {
     lv_reference_sink sink;
     lv_table *table;
@@ -24,7 +29,7 @@ struct lv_planner {
     uint64_t seed;
 
     lv_keep_set needed;
-    lv_keep_entry arriving[16]; /* a ring of marks on their way into it, while their slots are fetched */
+    lv_arriving_mark arriving[16]; /* a ring of marks on their way into it, while their slots are fetched */
     size_t arrivals;
     lv_keep_set namesakes; /* base names of needed files that may be listed under another spelling */
     lv_sample sample;
