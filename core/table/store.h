@@ -56,6 +56,7 @@ typedef struct lv_request {
     lv_str body;
     const lv_temporary_file *body_file; /* may be NULL */
     bool only_if_absent; /* fails with LV_CONFLICT, or with LV_UNKNOWN_OUTCOME; never retried blindly */
+    bool may_land_late; /* a small write that does no harm after a later one, so it is repeated like a read */
     lv_list_options list;
     lv_tier_options tier;
     /* Hand LV_TRANSIENT and LV_THROTTLED back instead of retrying. Workers set it: the coordinator owns
@@ -162,7 +163,8 @@ struct lv_renewer {
 
 /* What few stores have. Each blocks, and may be NULL. */
 typedef struct lv_store_extras {
-    bool (*calibrate)(lv_store *store, lv_str prefix, lv_error *err); /* see lv_list_calibrate */
+    /* See lv_list_calibrate. It may perform `probe`, a listing, which the caller releases. */
+    bool (*calibrate)(lv_store *store, lv_request *probe, lv_error *err);
     /* For a store whose listings leave its real directories out: appends them all, packed. */
     bool (*list_directories)(lv_store *store, lv_buf *packed, lv_error *err);
     /* Whether the bucket chooses each object's class itself. False if it will not say. */

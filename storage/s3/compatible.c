@@ -10,7 +10,7 @@
 #include "storage/s3/internal.h"
 
 /* Twelve keys of a directory fall in order by chance once in 479 million times. */
-enum { CONVINCING_KEYS = 12, PROBE_KEYS = 100 };
+enum { CONVINCING_KEYS = 12 };
 
 typedef LV_ARRAY(lv_object) objects;
 
@@ -81,17 +81,15 @@ bool lv_s3_check_order(lv_pending_request *pending)
     return true;
 }
 
-static bool calibrate(lv_store *store, lv_str prefix, lv_error *err)
+static bool calibrate(lv_store *store, lv_request *probe, lv_error *err)
 {
     lv_s3 *s3 = (lv_s3 *)store;
     /* If the whole store had too few keys to tell, no part of it has more. */
     if (!lv_s3_order_is_in_doubt(s3) || is_known_unsorted(store) || s3->root_was_probed)
         return true;
-    lv_request probe = {.op = LV_OP_LIST, .path = prefix, .list.max_keys = PROBE_KEYS};
-    lv_store_submit(store, &probe);
-    bool ok = lv_store_wait(store, &probe, err);
-    lv_request_release(store, &probe);
-    s3->root_was_probed = ok && prefix.size == 0;
+    lv_store_submit(store, probe);
+    bool ok = lv_store_wait(store, probe, err);
+    s3->root_was_probed = ok && probe->path.size == 0;
     return ok;
 }
 

@@ -124,6 +124,18 @@ TEST(samples_that_come_late_still_spread_the_listing)
     store->base.ops->destroy(&store->base);
 }
 
+TEST(no_round_but_the_last_leaves_a_slot_idle)
+{
+    enum { FILES = 110000, PAGE = 100, SLOTS = 64 };
+    uint64_t seed = 1;
+    memory_store *store = memory_store_new("s3://b/t");
+    store->base.traits.page_size = PAGE;
+    fill(store, FLAT, FILES, &seed);
+    size_t rounds = list_in_rounds(store, 4, 2);
+    assert_in_range(rounds, 1, (size_t)store->requests[LV_OP_LIST] / SLOTS + 1);
+    store->base.ops->destroy(&store->base);
+}
+
 TEST(keys_that_no_sample_foretold_are_listed_in_parallel)
 {
     enum { FILES = 20000, PAGE = 50 };
@@ -211,6 +223,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_key_is_visited_once_on_every_kind_of_store),
         cmocka_unit_test(samples_that_come_late_still_spread_the_listing),
+        cmocka_unit_test(no_round_but_the_last_leaves_a_slot_idle),
         cmocka_unit_test(keys_that_no_sample_foretold_are_listed_in_parallel),
         cmocka_unit_test(a_log_of_fifty_pages_takes_three_round_trips),
         cmocka_unit_test(a_flat_table_is_split_by_prefix_where_there_is_no_start_key),

@@ -6,7 +6,6 @@
 
 /* Beyond this the listing pauses, so that temporary space does not follow the size of the table. */
 enum { MOST_KEPT_BYTES = 128 << 20, BYTES_BESIDE_PATH = 24 };
-enum { FORESIGHT = 8 };
 
 /* While the job runs, all of this is under the pool's lock. */
 struct lv_head_start {
@@ -108,7 +107,7 @@ static bool hand_over(const lv_spool *kept, const lv_listing *listing, lv_error 
     lv_str unforeseen = {0};
     for (lv_entry entry, later; lv_spool_next(&reader, &entry);) {
         /* The judge hears of entries a little early, as it does from a lister. */
-        int steps = unforeseen.size ? 1 : FORESIGHT;
+        int steps = unforeseen.size ? 1 : LV_FORESIGHT;
         unforeseen = unforeseen.size ? unforeseen : reader.rest;
         while (steps-- && lv_entry_unpack(&unforeseen, &later))
             listing->foresee(listing->context, &later.object);

@@ -1,6 +1,6 @@
 #include "core/table/io/list.h"
 
-enum { SLOTS = 64 };
+enum { SLOTS = 64, PROBE_KEYS = 100 };
 
 typedef struct slot {
     lv_range *range; /* NULL while free */
@@ -19,16 +19,30 @@ static bool collect(lv_store *store, lv_lister *lister, slot *busy, lv_error *er
 
 bool lv_list_calibrate(lv_store *store, lv_str prefix, lv_error *err)
 {
-    return !store->extras.calibrate || store->extras.calibrate(store, prefix, err);
+    lv_request probe = {.op = LV_OP_LIST, .path = prefix, .list.max_keys = PROBE_KEYS};
+    bool ok = !store->extras.calibrate || store->extras.calibrate(store, &probe, err);
+    lv_request_release(store, &probe);
+    return ok;
+}
+
+/* Whether the lister will have one range, whose first page is what a probe asks for. */
+static bool starts_like_a_probe(const lv_listing *listing)
+{
+    return listing->one_level && listing->sample_count == 0 && !listing->versions && !listing->thaw_state;
 }
 
 bool lv_list(lv_store *store, const lv_listing *listing, lv_error *err)
 {
-    if (!lv_list_calibrate(store, listing->prefix, err))
-        return false;
-    lv_lister *lister = lv_lister_new(store->traits, listing);
     slot *slots = lv_alloc(SLOTS, sizeof *slots);
-    bool ok = true;
+    lv_request *probe = &slots[0].request;
+    bool may_keep_probe = starts_like_a_probe(listing);
+    *probe = (lv_request){
+        .op = LV_OP_LIST, .path = listing->prefix, .list.max_keys = may_keep_probe ? 0 : PROBE_KEYS};
+    bool ok = !store->extras.calibrate || store->extras.calibrate(store, probe, err);
+    lv_lister *lister = lv_lister_new(store->traits, listing);
+    /* A store that turns out to have no start key is listed by delimiter, where this token means nothing. */
+    if (ok && may_keep_probe && probe->done && (store->traits.start_key || probe->next_token.size == 0))
+        slots[0].range = lv_lister_take(lister);
     while (ok && !lv_lister_done(lister)) {
         bool progressed = false;
         for (slot *each = slots; ok && each < slots + SLOTS; each++) {

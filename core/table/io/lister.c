@@ -7,7 +7,7 @@
 #include "core/table/io/cuts.h"
 
 /* A range wastes half a page at its end, so large listings use ranges of several pages. */
-enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 8, FORESIGHT = 8 };
+enum { PAGES_PER_RANGE = 4, SHORT_RANGES = 256, MOST_RANGES = 4096, SPLIT_GROWTH = 8 };
 /* In tenths of a page. A short one ends within its first page, so it takes one round trip. */
 enum { SHORT_PIECE = 9, LONG_PIECE = PAGES_PER_RANGE * 10, MOST_SHORT_PIECES = 64 };
 
@@ -20,7 +20,8 @@ struct lv_range {
     lv_buf last_seen;
     char delimiter;
     int64_t pages_before_split;
-    size_t pieces; /* how many to cut off at the next split */
+    size_t pieces;       /* how many to cut off at the next split */
+    size_t samples_left; /* between the last key seen and its end */
 };
 
 struct lv_lister {
@@ -123,6 +124,17 @@ static size_t ideal_range_count(const lv_lister *lister)
     return LV_MIN(LV_MIN(count, MOST_RANGES), listing->sample_count);
 }
 
+/* Sets the range's samples_left, and returns the index of the first of them. */
+static size_t weigh(const lv_lister *lister, lv_range *range)
+{
+    size_t first = LV_MAX(count_samples_up_to(lister, lv_buf_str(&range->after)),
+                          count_samples_up_to(lister, lv_buf_str(&range->last_seen)));
+    size_t end = range->until.size ? count_samples_up_to(lister, lv_buf_str(&range->until))
+                                   : lister->listing.sample_count;
+    range->samples_left = end > first ? end - first : 0;
+    return first;
+}
+
 /* Cuts what is left of the range into pieces of about the ideal size. */
 static void cut_at_samples(lv_lister *lister, lv_range *range)
 {
@@ -130,17 +142,14 @@ static void cut_at_samples(lv_lister *lister, lv_range *range)
     size_t ideal = ideal_range_count(lister);
     if (ideal == 0)
         return;
-    size_t first = LV_MAX(count_samples_up_to(lister, lv_buf_str(&range->after)),
-                          count_samples_up_to(lister, lv_buf_str(&range->last_seen)));
-    size_t end =
-        range->until.size ? count_samples_up_to(lister, lv_buf_str(&range->until)) : listing->sample_count;
-    size_t samples = end > first ? end - first : 0;
+    size_t first = weigh(lister, range), samples = range->samples_left;
     size_t pieces = LV_MAX((samples * ideal + listing->sample_count / 2) / listing->sample_count, 1);
     int64_t pages = listing->expected_files / (int64_t)ideal / lister->traits.page_size;
     for (size_t i = 1; i <= pieces; i++) {
         range->pages_before_split = pages * 2 + 2;
         lv_range *rest =
             i < pieces ? cut_range(lister, range, listing->samples[first + i * samples / pieces]) : NULL;
+        weigh(lister, range);
         range = rest ? rest : range;
     }
 }
@@ -244,9 +253,19 @@ void lv_lister_destroy(lv_lister **lister)
     *lister = NULL;
 }
 
+/* The key range with the most left goes first, so that all end together and no worker idles. */
 lv_range *lv_lister_take(lv_lister *lister)
 {
-    return lister->ready.count ? lister->ready.items[--lister->ready.count] : NULL;
+    if (lister->ready.count == 0)
+        return NULL;
+    lv_range **ready = lister->ready.items;
+    size_t last = --lister->ready.count, longest = last;
+    for (size_t i = 0; lister->traits.start_key && i < last; i++)
+        if (ready[i]->samples_left > ready[longest]->samples_left)
+            longest = i;
+    lv_range *taken = ready[longest];
+    ready[longest] = ready[last];
+    return taken;
 }
 
 void lv_lister_describe(const lv_lister *lister, const lv_range *range, lv_request *request)
@@ -331,7 +350,7 @@ static bool read_page(lv_lister *lister, lv_range *range, lv_str page, bool *pas
     lv_str previous = lv_buf_str(&range->last_seen);
     lv_str ahead = page;
     lv_object object;
-    for (int i = 0; i < FORESIGHT; i++)
+    for (int i = 0; i < LV_FORESIGHT; i++)
         foresee_next(&lister->listing, &ahead);
     while (!*past_end && lv_object_unpack(&page, &object)) {
         foresee_next(&lister->listing, &ahead);
@@ -376,12 +395,8 @@ bool lv_lister_accept(lv_lister *lister, lv_range *range, lv_str page, lv_str ne
     if (--range->pages_before_split <= 0 && must_guess && lister->unfinished_count < slots)
         split(lister, range, page, slots);
     LV_PUSH(lister->ready, range);
-    /* Key ranges that outnumber the slots take turns, so that they end together and no worker idles. */
-    if (lister->traits.start_key && lister->unfinished_count > slots) {
-        lv_range **ready = lister->ready.items;
-        memmove((void *)(ready + 1), (const void *)ready, (lister->ready.count - 1) * sizeof *ready);
-        ready[0] = range;
-    }
+    if (lister->traits.start_key)
+        weigh(lister, range);
     /* Pages come one after another, so the next goes first, unless what they lead to is piling up. */
     if (has_found && !lister->traits.recursive && lister->ready.count > slots) {
         lister->ready.items[lister->ready.count - 1] = lister->ready.items[first_found];

@@ -8,6 +8,8 @@
 /* The object is borrowed. */
 typedef void (*lv_object_visitor)(void *context, const lv_object *object);
 
+enum { LV_FORESIGHT = 8 }; /* how many objects lv_listing.foresee is ahead */
+
 typedef struct lv_listing {
     lv_str prefix;
     lv_str after, until; /* hints: keys outside (after, until] may be left out; empty is unbounded */

@@ -103,3 +103,14 @@ def test_a_restore_reads_statistics_only_for_files_that_come_back(tmp_path, s3_b
     s3_bucket.download("t", tmp_path)
     stats = {row["add"]["path"]: row["add"]["stats"] for row in checkpoint_rows(tmp_path, 1) if "add" in row}
     assert [(file["path"], file["stats"]) for file in actions(tmp_path, 4, "add")] == [("f3", stats["f3"])]
+
+
+@pytest.mark.parametrize("other_files", [0, 1200])
+def test_the_page_that_shows_the_stores_order_is_not_fetched_again(tmp_path, s3_bucket, proxy, other_files):
+    table = HandTable(tmp_path)
+    table.live("live")
+    table.file(*(f"_delta_log/.{n:04}.tmp" for n in range(other_files)))
+    s3_bucket.upload(tmp_path, "t")
+    assert lakevac("describe", s3_bucket.url("t"), "--json", env=proxy.env).json["version"] == 1
+    pages = [request.query for request in proxy.of_kind("list") if request.prefix == "t/_delta_log/"]
+    assert sum("continuation-token" not in page and "start-after" not in page for page in pages) == 1
