@@ -26,7 +26,8 @@ typedef struct lv_http_options {
     lv_code (*classify)(const lv_http_call *call);
 } lv_http_options;
 
-/* A call that changes nothing may wait for a connection, and is begun again if its reply is very late. */
+/* A call that is harmless to repeat may wait for a connection, and is begun again if its reply is very late.
+ */
 typedef enum lv_http_kind {
     LV_HTTP_OTHER,
     LV_HTTP_OBJECT_READ,

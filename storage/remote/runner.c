@@ -285,11 +285,12 @@ static void finish(lv_http_call *call)
     }
 }
 
-static lv_http_kind kind_of(lv_op op)
+static lv_http_kind kind_of(const lv_request *request)
 {
-    if (op == LV_OP_LIST)
+    if (request->op == LV_OP_LIST)
         return LV_HTTP_LISTING_READ;
-    return op == LV_OP_READ || op == LV_OP_STAT ? LV_HTTP_OBJECT_READ : LV_HTTP_OTHER;
+    bool is_like_a_read = request->op == LV_OP_READ || request->op == LV_OP_STAT || request->may_land_late;
+    return is_like_a_read ? LV_HTTP_OBJECT_READ : LV_HTTP_OTHER;
 }
 
 static lv_pending_request *new_pending(lv_remote *store, lv_request *request)
@@ -297,7 +298,7 @@ static lv_pending_request *new_pending(lv_remote *store, lv_request *request)
     static const lv_http_handler handler = {prepare, consume, finish};
     lv_pending_request *pending = LV_NEW(lv_pending_request);
     pending->call.handler = &handler;
-    pending->call.kind = kind_of(request->op);
+    pending->call.kind = kind_of(request);
     pending->store = store;
     pending->request = request;
     return pending;

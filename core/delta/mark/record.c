@@ -41,9 +41,16 @@ static void write_vacuum_info(lv_delta_table *table)
         return;
     cJSON *info = lv_json_new_object();
     lv_json_set_int(info, VACUUM_INFO_FIELD, through);
+    /* If this lands after a later run's, a lite vacuum merely starts further back. */
+    lv_request write = {.op = LV_OP_WRITE,
+                        .path = LV_STR(LV_DELTA_LOG VACUUM_INFO),
+                        .body = lv_json_text(info),
+                        .may_land_late = true};
     lv_error err;
-    if (!lv_delta_write_hint(table->root.store, VACUUM_INFO, info, &err))
+    lv_store_submit(table->root.store, &write);
+    if (!lv_store_wait(table->root.store, &write, &err))
         lv_warn(table->base.host, "could not record where a lite vacuum may start: %s", err.message);
+    lv_request_release(table->root.store, &write);
     cJSON_Delete(info);
 }
 

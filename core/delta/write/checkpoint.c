@@ -46,7 +46,7 @@ static bool advance_hint(lv_store *store, int64_t version, int64_t actions, int6
     lv_json_set_int(hint, "version", version);
     lv_json_set_int(hint, "size", actions);
     lv_json_set_int(hint, "sizeInBytes", bytes);
-    bool ok = lv_delta_write_hint(store, HINT_NAME, hint, err);
+    bool ok = lv_delta_overwrite(store, LV_STR(LV_DELTA_LOG), HINT_NAME, lv_json_text(hint), err);
     cJSON_Delete(hint);
     return ok;
 }

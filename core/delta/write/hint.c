@@ -21,11 +21,6 @@ int64_t lv_delta_read_hint(lv_store *store, const char *name, const char *field)
     return version >= 0 && version < INT64_MAX / 2 ? version : -1;
 }
 
-bool lv_delta_write_hint(lv_store *store, const char *name, cJSON *hint, lv_error *err)
-{
-    return lv_delta_overwrite(store, LV_STR(LV_DELTA_LOG), name, lv_json_text(hint), err);
-}
-
 bool lv_delta_overwrite(lv_store *store, lv_str directory, const char *name, lv_str contents, lv_error *err)
 {
     lv_buf path = {0};

@@ -6,7 +6,6 @@
 
 /* The version in the file's `field`; -1 if the file is absent, torn or has none. */
 int64_t lv_delta_read_hint(lv_store *store, const char *name, const char *field);
-LV_MUST_USE bool lv_delta_write_hint(lv_store *store, const char *name, cJSON *hint, lv_error *err);
 /* Replaces any small file that Spark may have written. `directory` ends in a slash. */
 LV_MUST_USE bool lv_delta_overwrite(lv_store *store, lv_str directory, const char *name, lv_str contents,
                                     lv_error *err);

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import threading
 
 import pytest
 from support.cli import NO_RETENTION, lakevac
@@ -93,3 +94,23 @@ def test_lite_deletes_only_what_full_would(tmp_path, seed):
     by_full = lakevac("vacuum", tmp_path / "full", "--dry-run", "--list", "-").stdout.splitlines()
 
     assert set() < before - table.files() <= set(by_full)
+
+
+def test_a_run_does_not_wait_for_a_late_answer_to_its_marker(tmp_path, minio_bucket, proxy):
+    table = HandTable(tmp_path)
+    table.live("live", "expired")
+    table.commit(remove("expired", 20), age=20)
+    upload_with_times(minio_bucket, tmp_path, "t")
+    key, writes, over = "t/_delta_log/_last_vacuum_info", [], threading.Event()
+
+    def never_answer_the_first(request, forward):
+        if request.method == "PUT" and request.key == key:
+            writes.append(request.body)
+            if len(writes) == 1:
+                return over.wait(120) and None
+        return forward()
+
+    proxy.handle = never_answer_the_first
+    result = lakevac("vacuum", minio_bucket.url("t"), *LITE, env=proxy.env | {"LAKEVAC_STALL_TIMEOUT": "10m"})
+    over.set()
+    assert writes == [minio_bucket.get(key)] * 2 and "warning" not in result.stderr
