@@ -19,6 +19,7 @@ enum {
     OTHER_DESCRIPTORS = 64,
     LONGEST_SLEEP_MS = 100, /* so that a stop is heard */
     REVIEW_MS = 10,         /* of reads in flight */
+    CHANGES_PER_TURN = 4, /* a batch takes a millisecond to write, and the first need not wait for the last */
     /* A connection takes two more descriptors while its host's name is being resolved. */
     DESCRIPTORS_PER_CONNECTION = 3,
 };
@@ -238,6 +239,12 @@ static void launch(lv_http *http, lv_http_call *call)
         start_transfer(http, call);
 }
 
+/* Whoever lists has a limit of its own on pages. */
+static bool is_limited(const lv_http_call *call)
+{
+    return call->kind == LV_HTTP_OBJECT_READ;
+}
+
 static bool has_room_for_read(const lv_http *http)
 {
     return http->active_reads < lv_read_limit_value(&http->read_limit);
@@ -258,9 +265,11 @@ static void launch_due_calls(lv_http *http)
         take_out(&http->delayed, call);
         insert_after(&http->ready, http->ready.last, call);
     }
-    for (lv_http_call *call; (call = next_to_launch(http));) {
+    int changes = 0;
+    for (lv_http_call *call; changes < CHANGES_PER_TURN && (call = next_to_launch(http));) {
         take_out(call->list, call);
-        if (call->kind == LV_HTTP_OTHER || has_room_for_read(http))
+        changes += call->kind == LV_HTTP_OTHER;
+        if (!is_limited(call) || has_room_for_read(http))
             launch(http, call);
         else
             insert_after(&http->held, http->held.last, call);
@@ -289,7 +298,7 @@ static void repeat_late_reads(lv_http *http, int64_t heard_ms)
         lv_http_cancel(http, call);
         forget_outcome(call);
         call->repeats++;
-        insert_after(&http->held, NULL, call);
+        insert_after(is_limited(call) ? &http->held : &http->ready, NULL, call);
     }
 }
 

@@ -6,7 +6,9 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-enum { EVENTS_PER_ROUND = 256 };
+/* Few, so that the caller can follow the first replies with new requests while later ones are still unread.
+ * Otherwise the requests bunch up, and the store and we take turns to wait. */
+enum { EVENTS_PER_ROUND = 8 };
 
 static int watch_socket(CURL *curl, curl_socket_t socket, int what, void *context, void *socket_context)
 {

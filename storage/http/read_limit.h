@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { LV_FIRST_READ_LIMIT = 96 }; /* enough for a worker's pages */
+enum { LV_FIRST_READ_LIMIT = 32 };
 
 /* Zero is the first limit. */
 typedef struct lv_read_limit {

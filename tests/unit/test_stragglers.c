@@ -80,7 +80,7 @@ static size_t limit_beside(size_t server_capacity, bool over_tls)
 TEST(connections_grow_only_while_the_server_keeps_up)
 {
     assert_true(limit_beside(10000, false) > 1000);
-    assert_in_range(limit_beside(10000, true), 300, 400);
+    assert_in_range(limit_beside(10000, true), 250, 350);
     assert_in_range(limit_beside(200, false), 200, 400);
     assert_in_range(limit_beside(10, false), LV_FIRST_READ_LIMIT, 160);
 }
