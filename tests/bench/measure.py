@@ -36,6 +36,12 @@ def watch(pid, start, limit_s):
         os.close(ended)
 
 
+def own_cpu_s(pid):
+    """Of the process alone, which must not have been waited for. Of lakevac, that is the coordinator's."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def end_group(leader):
     """Returns the leader's exit status, and the CPU time of the whole group."""
     status, cpu_s = None, 0
@@ -56,13 +62,14 @@ def measure(command, limit_s, **options):
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0, **options)
     try:
         finished, peak = watch(process.pid, start, limit_s)
-        wall_s = time.monotonic() - start
+        wall_s, first_cpu_s = time.monotonic() - start, own_cpu_s(process.pid)
     finally:
         process.returncode, cpu_s = end_group(process.pid)
     return {
         "exit": process.returncode if finished else None,
         "wall_s": round(wall_s, 3),
         "cpu_s": round(cpu_s, 3),
+        "first_process_cpu_s": first_cpu_s,
         "peak_mib": round(peak / 1024, 1),
         "load": round((load + os.getloadavg()[0]) / 2, 1),
     }

@@ -7,6 +7,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from bench import shapes
 from bench.shapes import SHAPES
 from support.paths import BUILD, REPO
 
@@ -50,6 +51,16 @@ def test_verify_and_the_trash_are_scored_by_what_they_should_do(tmp_path, store,
         tmp_path, "--store", store, "--shapes=flat", "--files=200", f"--tools=dry-run,{tool}", "--no-tls"
     )
     assert [(run["result"], run["deleted"]) for run in runs] == [("exact", 0), ("exact", gone)]
+
+
+def test_a_table_that_is_made_in_slices_is_like_any_other(tmp_path, monkeypatch):
+    monkeypatch.setattr(shapes, "SLICE_FILES", 1000)
+    table = shapes.obtain("partitioned", 4000, tmp_path, "s3://lake/db/t")
+    keys = table.keys.to_pylist()
+    assert keys == sorted(set(keys)) and len({key.split(b"/")[2] for key in keys}) == 1001
+    (run,) = bench(tmp_path, "--shapes=partitioned", "--files=4000", "--tools=lakevac", "--no-tls")
+    assert (run["result"], run["deleted"]) == ("exact", 20 * GARBAGE)
+    assert 0 < run["first_process_cpu_s"] < run["cpu_s"]
 
 
 def test_the_floor_outlasts_faults_and_a_quota(tmp_path):
