@@ -131,7 +131,8 @@ lv_system_host *lv_system_host_new(lv_observer *observer, lv_patience *patience)
                            .temporary_file = temporary_file,
                            .warn = warn,
                            .start_thread = start_thread,
-                           .join_thread = join_thread};
+                           .join_thread = join_thread,
+                           .cores = lv_core_count()};
     self->storage = lv_storage_new();
     lv_storage_set_patience(self->storage, patience);
     self->observer = observer;

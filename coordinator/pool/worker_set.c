@@ -4,7 +4,6 @@
 #include "storage/system.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -29,8 +28,7 @@ struct lv_worker_set {
 
 static int64_t default_worker_count(void)
 {
-    cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) / 2 : 0;
+    int64_t count = (int64_t)lv_core_count() / 2;
     return LV_MIN(LV_MAX(count, 2), 8);
 }
 

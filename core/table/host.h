@@ -31,6 +31,7 @@ struct lv_host {
     lv_thread *(*start_thread)(lv_host *host, lv_thread_work work, void *context);
     void (*join_thread)(lv_thread *thread);
 
+    size_t cores;     /* that work which needs no host may spread over */
     bool sole_writer; /* the user vouches that nothing else commits meanwhile; see commit_guard.h */
 };
 

@@ -319,6 +319,20 @@ GUARDS = [
         "test_iceberg_orphans.py::test_a_file_cut_between_blocks_is_noticed",
     ),
     Guard(
+        "Iceberg: a damaged manifest that another thread decoded",
+        "core/iceberg/read/decoders.c",
+        "is_whole && !is_too_large(next)",
+        "!is_too_large(next)",
+        "test_many_manifests.py::test_the_first_damaged_manifest_is_named_and_nothing_goes",
+    ),
+    Guard(
+        "Iceberg: a manifest whose files another thread could not hold",
+        "core/iceberg/read/decoders.c",
+        "is_whole && !is_too_large(next)",
+        "is_whole",
+        "test_many_manifests.py::test_one_core_and_several_make_the_same_plan_and_it_is_exact",
+    ),
+    Guard(
         "Iceberg: a list cut between blocks",
         "core/iceberg/read/walk.c",
         "&& check_summary(w, reader, err)",

@@ -116,7 +116,8 @@ static bool report_fork(reporter *r, lv_iceberg_metadata *fork, lv_iceberg_walke
         if ((keeps_all || expiry.verdicts[i].verdict != LV_SNAPSHOT_EXPIRES) &&
             !(walked && lv_iceberg_was_walked(walked, &fork->snapshots[i])))
             LV_PUSH(starts, (lv_iceberg_start){&fork->snapshots[i], LV_NEED_UNAPPLIED, reference.origin});
-    bool ok = lv_iceberg_walk(r->table, starts.items, starts.count, walked, report_file_of_fork, r, err);
+    bool ok =
+        lv_iceberg_walk_names(r->table, starts.items, starts.count, walked, report_file_of_fork, r, err);
     lv_iceberg_expiry_release(&expiry);
     free(starts.items);
     return ok;
@@ -219,7 +220,7 @@ bool lv_iceberg_report(lv_iceberg_table *table, const lv_iceberg_expiry *expiry,
         }
     }
     reporter r = {table, sink};
-    bool ok = lv_iceberg_walk(table, starts.items, starts.count, walked, report_file, &r, err);
+    bool ok = lv_iceberg_walk_names(table, starts.items, starts.count, walked, report_file, &r, err);
     if (ok) {
         report_statistics(&r, expiry);
         report_metadata_files(&r, metadata);

@@ -1,9 +1,12 @@
 #include "core/iceberg/read/walk.h"
 
+#include "core/iceberg/read/decoders.h"
 #include "core/iceberg/read/summary_check.h"
 #include "core/table/io/fetch.h"
 
 #include <inttypes.h>
+
+enum { BYTES_WORTH_THREADS = 1 << 20 };
 
 typedef struct found_manifest {
     lv_iceberg_manifest listed;
@@ -17,7 +20,7 @@ typedef struct walk {
     lv_iceberg_walked *walked;
     lv_iceberg_walk_visitor visit;
     void *context;
-    bool past_damage;
+    bool past_damage, only_names;
 
     lv_fingerprint_set seen;
     LV_ARRAY(found_manifest) manifests;
@@ -194,34 +197,65 @@ static void visit_entry(void *context, const lv_iceberg_file *file)
     w->visit(w->context, w->start, file);
 }
 
-static bool read_manifest(walk *w, lv_fetch *fetch, lv_avro_reader *reader, const lv_iceberg_manifest *listed,
-                          lv_error *err)
+/* The manifests of a walk, on their way from the store to the visitor. */
+typedef struct manifest_queue {
+    lv_fetch *fetch;
+    lv_iceberg_decoders *decoders;
+    size_t fetched;
+    lv_error failure; /* of the last one fetched; nothing is fetched past it until its turn has come */
+} manifest_queue;
+
+static size_t count_threads(const walk *w)
 {
-    lv_str contents;
-    if (!take_contents(w, fetch, &contents, err))
+    int64_t bytes = 0;
+    for (size_t i = 0; i < w->manifests.count; i++)
+        bytes = lv_add_saturating(bytes, w->manifests.items[i].listed.length);
+    size_t threads = LV_MIN(w->table->base.host->cores, w->manifests.count);
+    return w->only_names && bytes >= BYTES_WORTH_THREADS && threads > 1 ? threads - 1 : 0;
+}
+
+static void fetch_ahead(walk *w, manifest_queue *queue)
+{
+    while (queue->failure.code == LV_OK && queue->fetched < w->manifests.count &&
+           lv_iceberg_decoders_have_room(queue->decoders)) {
+        const lv_iceberg_manifest *listed = &w->manifests.items[queue->fetched++].listed;
+        lv_str contents;
+        if (take_contents(w, queue->fetch, &contents, &queue->failure))
+            lv_iceberg_decoders_add(queue->decoders, contents, listed);
+    }
+}
+
+static bool read_manifest(walk *w, manifest_queue *queue, size_t index, lv_error *err)
+{
+    const lv_iceberg_manifest *listed = &w->manifests.items[index].listed;
+    fetch_ahead(w, queue);
+    if (queue->failure.code != LV_OK && index + 1 == queue->fetched) {
+        *err = queue->failure;
+        queue->failure.code = LV_OK;
         return lv_error_wrap(err, "reading a manifest");
+    }
     visit_entry(w, &(lv_iceberg_file){.kind = LV_ICEBERG_MANIFEST,
                                       .location = listed->location,
                                       .has_deleted_entries = listed->deleted_files != 0,
-                                      .size = (int64_t)contents.size});
-    return lv_iceberg_read_manifest(reader, contents, listed, visit_entry, w, err) ||
+                                      .size = (int64_t)lv_iceberg_decoders_next_size(queue->decoders)});
+    return lv_iceberg_decoders_take(queue->decoders, visit_entry, w, err) ||
            lv_error_wrap(err, "manifest %s", listed->location.data);
 }
 
 static bool read_manifests(walk *w, lv_error *err)
 {
     w->next_to_fetch = 0;
-    lv_fetch *fetch = lv_fetch_new(LV_FETCH_WINDOW, next_manifest, w);
-    lv_avro_reader reader = {0};
+    manifest_queue queue = {.fetch = lv_fetch_new(LV_FETCH_WINDOW, next_manifest, w),
+                            .decoders = lv_iceberg_decoders_new(count_threads(w))};
     bool ok = true;
     for (size_t i = 0; ok && i < w->manifests.count; i++) {
         w->start = w->manifests.items[i].start;
         const lv_iceberg_manifest *listed = &w->manifests.items[i].listed;
-        ok = read_manifest(w, fetch, &reader, listed, err) ||
+        ok = read_manifest(w, &queue, i, err) ||
              pass_damage(w, LV_ICEBERG_MANIFEST, listed->location, listed->length, err) || excuse(w, err);
     }
-    lv_avro_reader_release(&reader);
-    lv_fetch_destroy(&fetch);
+    lv_iceberg_decoders_destroy(&queue.decoders);
+    lv_fetch_destroy(&queue.fetch);
     return ok;
 }
 
@@ -266,6 +300,13 @@ bool lv_iceberg_walk(lv_iceberg_table *table, const lv_iceberg_start *starts, si
                      lv_iceberg_walked *walked, lv_iceberg_walk_visitor visit, void *context, lv_error *err)
 {
     return run((walk){table, starts, count, walked, visit, context, .past_damage = false}, err);
+}
+
+bool lv_iceberg_walk_names(lv_iceberg_table *table, const lv_iceberg_start *starts, size_t count,
+                           lv_iceberg_walked *walked, lv_iceberg_walk_visitor visit, void *context,
+                           lv_error *err)
+{
+    return run((walk){table, starts, count, walked, visit, context, .only_names = true}, err);
 }
 
 bool lv_iceberg_walk_past_damage(lv_iceberg_table *table, const lv_iceberg_start *starts, size_t count,

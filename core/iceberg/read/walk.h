@@ -29,8 +29,12 @@ typedef void (*lv_iceberg_walk_visitor)(void *context, const lv_iceberg_start *s
 LV_MUST_USE bool lv_iceberg_walk(lv_iceberg_table *table, const lv_iceberg_start *starts, size_t count,
                                  lv_iceberg_walked *walked, lv_iceberg_walk_visitor visit, void *context,
                                  lv_error *err);
-/* The same, but a list or manifest that is absent or damaged is visited with its `problem`, and the walk goes
- * on. What it gives is then incomplete: never delete by it. */
+/* The same, for a visitor that needs no file's `entry`. Large tables are then decoded on several threads. */
+LV_MUST_USE bool lv_iceberg_walk_names(lv_iceberg_table *table, const lv_iceberg_start *starts, size_t count,
+                                       lv_iceberg_walked *walked, lv_iceberg_walk_visitor visit,
+                                       void *context, lv_error *err);
+/* As lv_iceberg_walk, but a list or manifest that is absent or damaged is visited with its `problem`, and the
+ * walk goes on. What it gives is then incomplete: never delete by it. */
 LV_MUST_USE bool lv_iceberg_walk_past_damage(lv_iceberg_table *table, const lv_iceberg_start *starts,
                                              size_t count, lv_iceberg_walked *walked,
                                              lv_iceberg_walk_visitor visit, void *context, lv_error *err);
