@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bench.columns import bytes_of, join, random_text
+from bench.columns import bytes_of, column, join, random_text
 from bench.table import DAY, EXPIRED, FILE_SIZE, WRITTEN, YOUNG, Fate
 
 CHECKPOINT_VERSION, COMMITS_AFTER_CHECKPOINT = 1000, 9
@@ -41,7 +41,7 @@ def compact(value):
 
 class Log:
     def __init__(self, writer, files, rng, columns):
-        self.writer, self.is_partitioned, self.rng = writer, files.partitions is not None, rng
+        self.writer, self.partition_columns, self.rng = writer, list(files.partition_columns()), rng
         self.columns = [f"column_{n}" for n in range(columns)]
         bounds = {
             side: dict.fromkeys(self.columns, first + "#" * 19)
@@ -50,20 +50,22 @@ class Log:
         self.stats = compact({"numRecords": 1000, **bounds, "nullCount": dict.fromkeys(self.columns, 0)})
 
     def definition(self):
-        names = [*self.columns, "part"]
+        names = [*self.columns, *self.partition_columns]
         fields = [{"name": name, "type": "string", "nullable": True, "metadata": {}} for name in names]
         metadata = {
             "id": "00000000-0000-4000-8000-000000000000",
             "format": {"provider": "parquet", "options": {}},
             "schemaString": compact({"type": "struct", "fields": fields}),
-            "partitionColumns": ["part"] if self.is_partitioned else [],
+            "partitionColumns": self.partition_columns,
             "configuration": {},
             "createdTime": self.writer.ms_ago(WRITTEN),
         }
         return [{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}, {"metaData": metadata}]
 
     def lines(self, action, files, *more):
-        partition = ['"part":"', files.partitions, '"'] if files.partitions else []
+        partition = []
+        for name, values in files.partition_columns().items():
+            partition += [f'{"," if partition else ""}"{name}":"', values, '"']
         sizes = f'}},"size":{FILE_SIZE},"dataChange":true,'
         start = f'{{"{action}":{{"path":"'
         return join(start, files.paths, '","partitionValues":{', *partition, sizes, *more, "}}\n")
@@ -90,11 +92,11 @@ class Log:
     def checkpoint_rows(self, files):
         count, live = len(files), files.fates == Fate.LIVE
         true = np.ones(count, bool)
-        if files.partitions:
-            offsets, values = np.arange(count + 1), files.partitions.cast(TEXT)
-        else:
-            offsets, values = np.zeros(count + 1), pa.array([], TEXT)
-        pairs = pa.MapArray.from_arrays(offsets.astype(np.int32), pa.repeat("part", len(values)), values)
+        columns = files.partition_columns()
+        row_by_row = np.arange(count * len(columns)).reshape(len(columns), count).T.ravel()
+        names = pa.array(list(columns), TEXT).take(row_by_row // count)
+        values = pa.concat_arrays([column([]), *columns.values()]).take(row_by_row).cast(TEXT)
+        pairs = pa.MapArray.from_arrays(np.arange(count + 1, dtype=np.int32) * len(columns), names, values)
         shared = [files.paths.cast(TEXT), pairs, np.full(count, FILE_SIZE), ~true]
         stats = random_text(self.stats, int(live.sum()), self.rng).cast(TEXT)
         written = np.full(count, self.writer.ms_ago(WRITTEN))

@@ -41,6 +41,12 @@ def partitioned(count, rng, shares=USUAL, partitions=PARTITIONS, folder="", firs
     return Files(join(f"{folder}part=", values, "/", files.paths), values, files.fates)
 
 
+def in_two_levels(count, rng):
+    files = partitioned(count, rng, partitions=5)
+    days = column([f"{n:05}" for n in range(200)]).take(rng.permutation(count) % 200)
+    return Files(join("day=", days, "/", files.paths), files.partitions, files.fates, days)
+
+
 def small_partitions(count, rng):
     return partitioned(count, rng, partitions=max(count // 4, 1))
 
@@ -81,6 +87,7 @@ class Shape:
 
 SHAPES = {
     "partitioned": Shape("1,000 partitions"),
+    "two-levels": Shape("200 partitions of 5, which delta-rs lists in parallel", place_files=in_two_levels),
     "flat": Shape("one folder", place_files=flat),
     "small-partitions": Shape("a partition for every 4 files", 400_000, small_partitions),
     "random-prefixes": Shape("4,096 folders with random names", place_files=partial(flat, folder="###/")),

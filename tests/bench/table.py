@@ -60,12 +60,17 @@ class Files:
     paths: pa.Array
     partitions: pa.Array | None
     fates: np.ndarray
+    days: pa.Array | None = None  # the values of an outer partition column
 
     def __len__(self):
         return len(self.fates)
 
     def take(self, rows):
-        return Files(self.paths.take(rows), self.partitions and self.partitions.take(rows), self.fates[rows])
+        partitions, days = (values and values.take(rows) for values in (self.partitions, self.days))
+        return Files(self.paths.take(rows), partitions, self.fates[rows], days)
+
+    def partition_columns(self):
+        return {name: values for name, values in (("day", self.days), ("part", self.partitions)) if values}
 
     def having(self, *fates):
         return self.take(np.flatnonzero(np.isin(self.fates, fates)))

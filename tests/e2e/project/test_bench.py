@@ -42,7 +42,7 @@ def test_lakevac_and_the_floor_are_exact_on_every_shape(tmp_path):
     assert [run["result"] for run in runs] == ["exact"] * 2 * len(SHAPES)
     assert {run["shape"] for run in runs if not run["deleted"]} == {"clean"}
     labels = [node.text for node in ElementTree.parse(tmp_path / "chart.svg").iter()]
-    assert labels.count("lakevac") == labels.count("floor") == 10
+    assert labels.count("lakevac") == labels.count("floor") == len(SHAPES)
 
 
 @pytest.mark.parametrize(("store", "tool", "gone"), [("simulated", "verify", 0), ("disk", "trash", GARBAGE)])
