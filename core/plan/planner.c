@@ -29,18 +29,6 @@ static void note_released(lv_planner *planner, const lv_reference *reference)
     lv_spool_add(&planner->released, &entry);
 }
 
-/* A later reference may yet name the file, so a verdict asks the keep set first. */
-static void note_freed(lv_planner *planner, const lv_reference *reference, uint64_t key)
-{
-    if (lv_keep_set_find(&planner->needed, key) ||
-        !is_only_spelling(planner, reference->root, reference->path))
-        return;
-    note_released(planner, reference);
-    if (lv_fingerprint_set_add(&planner->freed,
-                               lv_planner_wide_key(planner, reference->root, reference->path)))
-        lv_sample_offer(&planner->sample, reference->root, reference->path, key);
-}
-
 static void merge_soon(lv_planner *planner, uint64_t key, lv_keep_entry entry)
 {
     lv_arriving_mark *oldest = &planner->arriving[planner->arrivals++ % LV_COUNT(planner->arriving)];
@@ -48,6 +36,31 @@ static void merge_soon(lv_planner *planner, uint64_t key, lv_keep_entry entry)
         lv_keep_set_merge(&planner->needed, oldest->key, oldest->entry);
     *oldest = (lv_arriving_mark){key, entry};
     lv_keep_set_prefetch(&planner->needed, key);
+}
+
+static void merge_arrivals(lv_planner *planner)
+{
+    for (size_t i = 0; planner->arrivals > 0 && i < LV_COUNT(planner->arriving); i++)
+        merge_soon(planner, 0, (lv_keep_entry){0});
+    planner->arrivals = 0;
+}
+
+static bool has(const lv_planner *planner, const lv_fingerprint_set *set, int root, lv_str path)
+{
+    return set->count && lv_fingerprint_set_has(set, lv_planner_wide_key(planner, root, path));
+}
+
+/* A later reference may yet name the file, so a verdict asks the keep set first. */
+static void note_freed(lv_planner *planner, const lv_reference *reference, uint64_t key)
+{
+    merge_arrivals(planner);
+    if (lv_keep_set_find(&planner->needed, key) ||
+        !is_only_spelling(planner, reference->root, reference->path))
+        return;
+    note_released(planner, reference);
+    if (lv_fingerprint_set_add(&planner->freed,
+                               lv_planner_wide_key(planner, reference->root, reference->path)))
+        lv_sample_offer(&planner->sample, reference->root, reference->path, key);
 }
 
 /* Each time that the references have doubled. */
@@ -82,7 +95,9 @@ static void mark(lv_reference_sink *sink, const lv_reference *reference)
     const lv_root *root = &planner->table->roots[reference->root];
     lv_keep_entry entry = lv_keep_entry_of(reference);
     entry.seen = root->unlisted; /* no listing can miss it */
-    if (!lv_lister_uses_samples(root->store->traits) || !lv_sample_wants(&planner->sample, key))
+    if (has(planner, &planner->freed, reference->root, reference->path))
+        planner->freed_yet_named += lv_keep_set_merge(&planner->needed, key, entry);
+    else if (!lv_lister_uses_samples(root->store->traits) || !lv_sample_wants(&planner->sample, key))
         merge_soon(planner, key, entry);
     else if (lv_keep_set_merge(&planner->needed, key, entry))
         lv_sample_offer(&planner->sample, reference->root, reference->path, key);
@@ -107,6 +122,7 @@ static void forget_marks(lv_planner *planner)
     lv_keep_set_release(&planner->needed);
     lv_keep_set_release(&planner->namesakes);
     lv_fingerprint_set_release(&planner->freed);
+    planner->freed_yet_named = 0;
     lv_sample_release(&planner->sample);
     lv_spool_release(&planner->released);
 }
@@ -147,8 +163,7 @@ static void note_removal(lv_reference_sink *sink, const lv_reference *reference)
 static bool mark_once(lv_planner *planner, lv_error *err)
 {
     bool ok = planner->table->ops->mark(planner->table, planner->policy, &planner->sink, err);
-    for (size_t i = 0; i < LV_COUNT(planner->arriving); i++)
-        merge_soon(planner, 0, (lv_keep_entry){0});
+    merge_arrivals(planner);
     return ok;
 }
 
@@ -184,11 +199,6 @@ bool lv_planner_mark(lv_planner *planner, lv_error *err)
 bool lv_planner_started_again(const lv_planner *planner)
 {
     return planner->started_again;
-}
-
-static bool has(const lv_planner *planner, const lv_fingerprint_set *set, int root, lv_str path)
-{
-    return set->count && lv_fingerprint_set_has(set, lv_planner_wide_key(planner, root, path));
 }
 
 static bool is_under_prefixes(const lv_planner *planner, lv_str path)

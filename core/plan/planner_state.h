@@ -37,6 +37,7 @@ struct lv_planner {
     bool started_again;
     lv_spool released;            /* references that may free a file */
     lv_fingerprint_set freed;     /* by expiry, so that they go at any age */
+    size_t freed_yet_named;       /* how many of those a later reference put in `needed` too */
     lv_fingerprint_set removals;  /* known to have expired; filled only where safety rule 7 needs it */
     lv_fingerprint_set planned;   /* with `only_planned`, all that may go */
     lv_fingerprint_set offered;   /* where the source may repeat itself */

@@ -156,9 +156,10 @@ static bool check_share(const lv_planner *planner, lv_error *err)
             deletes = lv_tally_to_delete(&planner->result.tally).files;
     /* The trash does not count, or each run would loosen the limit for the next. Without a listing, the files
      * that the metadata names stand in for it. */
+    size_t named = planner->needed.count + planner->freed.count - planner->freed_yet_named;
     int64_t known = planner->result.files_listed
                         ? planner->result.files_listed - planner->result.tally.by_verdict[LV_KEEP_TRASH].files
-                        : LV_MAX((int64_t)(planner->needed.count + planner->freed.count), deletes);
+                        : LV_MAX((int64_t)named, deletes);
     if (limit == LV_UNSET || deletes * 1000 <= known * limit)
         return true;
     lv_error_set_refusal(err, LV_REASON_OVER_LIMIT,

@@ -2,7 +2,7 @@
 #include "support/memory_store.h"
 #include "support/unit.h"
 
-#include "core/plan/planner.h"
+#include "core/plan/planner_state.h"
 #include "core/table/format.h"
 #include "core/table/io/list.h"
 
@@ -120,6 +120,10 @@ static void plan_and_compare(uint64_t seed, size_t count)
         assert_int_equal(each->verdicts, 1 + may_go(each));
     }
     assert_int_equal(lv_tally_to_delete(&plan.tally).files + lv_tally_to_keep(&plan.tally).files, count);
+    size_t named = 0;
+    for (const file *each = table.files; each < table.files + count; each++)
+        named += each->reference_count > 0;
+    assert_int_equal(planner->needed.count + planner->freed.count - planner->freed_yet_named, named);
     lv_spool_release(&plan.deletes);
     lv_planner_destroy(&planner);
     store->base.ops->destroy(&store->base);

@@ -1,6 +1,7 @@
 """The limits, records and variables that an unattended run relies on."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -36,6 +37,17 @@ def test_the_share_stops_an_expiry_before_its_commit(tmp_path):
     for command in ("vacuum", "expire-snapshots"):
         lakevac(command, table.root, "--max-delete-percent", 1, status=3)
     assert (table.snapshots(), table.data()) == (snapshots, {"A", "B"})
+
+
+def test_the_share_counts_once_a_live_file_that_an_expiring_manifest_also_names(tmp_path):
+    table = iceberg.Table(tmp_path / "t")
+    table.commit(add=[f"{number}" for number in range(12)])
+    table.commit(delete=["0"])
+    files = len(iceberg.files_under(table.root))
+    expire = ("expire-snapshots", table.root, *iceberg.EXPIRE_ALL, "--max-delete-percent")
+    said = lakevac(*expire, 1, status=3).stderr
+    assert int(re.search(r"3 of (\d+) files", said)[1]) <= files, said
+    lakevac(*expire, 100 * 3 // files - 1, status=3)
 
 
 @pytest.mark.parametrize("prefix", ["p=1", "p=1/", "./p=1"])
