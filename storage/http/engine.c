@@ -38,7 +38,7 @@ struct lv_http {
     struct lv_http_list delayed; /* by due time */
     struct lv_http_list ready, active;
     struct lv_http_list held; /* reads that are ready, beyond their limit */
-    size_t active_reads;
+    size_t active_by_kind[LV_HTTP_KINDS];
     lv_read_limit read_limit;
     lv_stragglers stragglers[LV_HTTP_KINDS];
     int64_t next_repeat_ms; /* when to look for late reads */
@@ -120,7 +120,7 @@ void lv_http_cancel(lv_http *http, lv_http_call *call)
         lv_multi_remove(&http->multi, call->transfer);
         LV_PUSH(http->idle, call->transfer);
         call->transfer = NULL;
-        http->active_reads -= call->kind != LV_HTTP_OTHER;
+        http->active_by_kind[call->kind]--;
     }
 }
 
@@ -223,7 +223,7 @@ static void start_transfer(lv_http *http, lv_http_call *call)
 {
     call->transfer = http->idle.count ? http->idle.items[--http->idle.count] : lv_transfer_new();
     lv_transfer_begin(call->transfer, call, http->stall_seconds);
-    http->active_reads += call->kind != LV_HTTP_OTHER;
+    http->active_by_kind[call->kind]++;
     insert_after(&http->active, http->active.last, call);
     lv_multi_add(&http->multi, call->transfer);
 }
@@ -247,7 +247,7 @@ static bool is_limited(const lv_http_call *call)
 
 static bool has_room_for_read(const lv_http *http)
 {
-    return http->active_reads < lv_read_limit_value(&http->read_limit);
+    return http->active_by_kind[LV_HTTP_OBJECT_READ] < lv_read_limit_value(&http->read_limit);
 }
 
 /* NULL if no call can be launched. */
@@ -304,7 +304,7 @@ static void repeat_late_reads(lv_http *http, int64_t heard_ms)
 
 static void adjust_read_limit(lv_http *http, int64_t idle_ms)
 {
-    if (http->active_reads == 0)
+    if (http->active_by_kind[LV_HTTP_OBJECT_READ] == 0)
         lv_read_limit_note_rest(&http->read_limit);
     if (!http->held.first || has_room_for_read(http))
         return;
@@ -323,7 +323,8 @@ static int poll_timeout_ms(const lv_http *http, int64_t deadline_ms)
     if (http->delayed.first)
         due_ms = LV_MIN(due_ms, http->delayed.first->due_ms);
     int64_t left_ms = due_ms - lv_monotonic_ms();
-    return (int)LV_MAX(LV_MIN(left_ms, http->active_reads ? REVIEW_MS : LONGEST_SLEEP_MS), 0);
+    bool has_reads = http->active.count > http->active_by_kind[LV_HTTP_OTHER];
+    return (int)LV_MAX(LV_MIN(left_ms, has_reads ? REVIEW_MS : LONGEST_SLEEP_MS), 0);
 }
 
 bool lv_http_poll(lv_http *http, int fd, int timeout_ms)

@@ -77,7 +77,9 @@ bool lv_s3_check_order(lv_pending_request *pending)
     free(page.items);
     /* A lister began just now, when the keys were few and in order, and expects one order throughout. */
     if (is_known_unsorted(store) && request->list.in_parts && request->next_token.size)
-        return lv_pending_fail(pending, LV_FAILED, "the store's listings turn out to be unsorted; run again");
+        return lv_pending_fail(
+            pending, LV_FAILED,
+            "the store's listings turn out to be unsorted; run again with LAKEVAC_S3_UNSORTED=true");
     return true;
 }
 
