@@ -191,7 +191,7 @@ TEST(varints_of_every_length_read_back_with_or_without_bytes_after_them)
     uint64_t seed = 1;
     lv_buf packed = {0};
     for (int i = 0; i < 20000; i++) {
-        uint64_t number = unit_random(&seed) >> unit_below(&seed, 64), found;
+        uint64_t number = unit_random(&seed) >> unit_below(&seed, 64), found = 0;
         packed.size = 0;
         lv_buf_add_varint(&packed, number);
         size_t size = packed.size, extra = unit_below(&seed, 10);
