@@ -6,6 +6,7 @@ enum {
     REQUESTS_PER_SECOND = 10, /* at least, when paced: batches shrink so that feedback keeps coming */
     WINDOW_MS = 1000,
     SHORTEST_WINDOW_MS = 250,
+    BURST_ECHO_MS = 2000,
     ENOUGH_REPLIES = 8,
     MEMORY_SECONDS = 3,
     SLOWEST = 10,
@@ -60,8 +61,12 @@ static void adjust(lv_rate *rate, double throttled_share, int64_t now_ms)
         double accepted = isinf(rate->keys_per_second) && rate->window.accepted > 0
                               ? (double)rate->window.accepted / seconds
                               : offered * fmax(1 - throttled_share, 0.1);
-        rate->burst = isinf(rate->keys_per_second) ? rate->window : (lv_rate_window){0};
-        rate->growth = isinf(rate->keys_per_second) ? growth_from_a_guess : first_growth;
+        /* A cut so soon after the burst says more about the burst than about the quota. */
+        if (isinf(rate->keys_per_second))
+            rate->burst = rate->window;
+        else if (now_ms - rate->burst.start_ms > BURST_ECHO_MS)
+            rate->burst = (lv_rate_window){0};
+        rate->growth = rate->burst.replies ? growth_from_a_guess : first_growth;
         /* Just after an overshoot the store's allowance is spent, so one window understates its quota. */
         accepted = fmax(accepted, fmin(rate->lately_accepted, offered) * trust_in_past);
         rate->keys_per_second = fmax(accepted, SLOWEST);
@@ -76,17 +81,20 @@ static void adjust(lv_rate *rate, double throttled_share, int64_t now_ms)
     }
 }
 
-/* The first cut rests on the first few replies to a burst. The others show how much of it the store took. */
+/* The first cut rests on the first few replies to a burst. The others show how much of it the store took,
+ * which must be remembered: the burst has spent the store's allowance, so the next requests are throttled
+ * too. */
 static void finish_measuring_burst(lv_rate *rate, size_t accepted, int64_t now_ms)
 {
     rate->burst.accepted += (int64_t)accepted;
     double seconds = fmax((double)(now_ms - rate->burst.start_ms), WINDOW_MS) / 1000;
-    rate->keys_per_second = fmax(rate->keys_per_second, (double)rate->burst.accepted / seconds);
+    rate->lately_accepted = (double)rate->burst.accepted / seconds;
+    rate->keys_per_second = fmax(rate->keys_per_second, rate->lately_accepted);
 }
 
 void lv_rate_note_reply(lv_rate *rate, int64_t generation, size_t accepted, size_t throttled, int64_t now_ms)
 {
-    if (generation != rate->generation && rate->burst.replies)
+    if (generation == 0 && rate->burst.replies)
         finish_measuring_burst(rate, accepted, now_ms);
     if (generation != rate->generation || accepted + throttled == 0)
         return;

@@ -21,7 +21,7 @@ typedef struct lv_rate {
     double lately_accepted; /* keys a second */
     int64_t generation;     /* replies to requests from before the last cut say nothing new */
     lv_rate_window window;
-    lv_rate_window burst; /* the last with no limit, until the second cut */
+    lv_rate_window burst; /* the last with no limit, until a cut that is no echo of it */
 } lv_rate;
 
 /* 0 is no limit. */

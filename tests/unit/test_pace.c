@@ -3,6 +3,7 @@
 #include "support/unit.h"
 
 #include "coordinator/schedule/batch_job.h"
+#include "coordinator/schedule/rate.h"
 
 #include <inttypes.h>
 
@@ -117,6 +118,25 @@ TEST(every_shard_s_quota_is_used_however_the_ranges_fall_on_them)
         assert_true(share_of_quotas(i, shards[i], 54000 * (int64_t)shards[i]) > 0.8);
 }
 
+static void send_at_once(lv_rate *rate, int accepted, int throttled, int64_t now_ms)
+{
+    int64_t generation = 0;
+    for (int i = 0; i < accepted + throttled; i++)
+        generation = lv_rate_note_sent(rate, 1000, now_ms);
+    for (int i = 0; i < accepted + throttled; i++)
+        lv_rate_note_reply(rate, generation, i < throttled ? 0 : 1000, i < throttled ? 1000 : 0,
+                           now_ms + 300);
+}
+
+TEST(requests_that_follow_the_first_burst_do_not_undo_what_it_measured)
+{
+    lv_rate rate = lv_rate_new(0);
+    send_at_once(&rate, 28, 132, 1000);
+    assert_in_range((int64_t)rate.keys_per_second, 27000, 29000);
+    send_at_once(&rate, 0, 8, 1300);
+    assert_in_range((int64_t)rate.keys_per_second, 20000, 27000);
+}
+
 TEST(a_throttled_range_does_not_hold_back_the_others)
 {
     enum { SHARDS = 16, KEYS = 800000, QUOTA = 1000 };
@@ -184,6 +204,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranges_under_one_quota_fill_it),
         cmocka_unit_test(every_shard_s_quota_is_used_however_the_ranges_fall_on_them),
+        cmocka_unit_test(requests_that_follow_the_first_burst_do_not_undo_what_it_measured),
         cmocka_unit_test(a_throttled_range_does_not_hold_back_the_others),
         cmocka_unit_test(a_throttled_table_does_not_hold_back_the_others),
         cmocka_unit_test(tables_under_one_quota_fill_it_together),
