@@ -124,8 +124,7 @@ static void send_at_once(lv_rate *rate, int accepted, int throttled, int64_t now
     for (int i = 0; i < accepted + throttled; i++)
         generation = lv_rate_note_sent(rate, 1000, now_ms);
     for (int i = 0; i < accepted + throttled; i++)
-        lv_rate_note_reply(rate, generation, i < throttled ? 0 : 1000, i < throttled ? 1000 : 0,
-                           now_ms + 300);
+        lv_rate_note_reply(rate, generation, i < accepted ? 1000 : 0, i < accepted ? 0 : 1000, now_ms + 1000);
 }
 
 TEST(requests_that_follow_the_first_burst_do_not_undo_what_it_measured)
@@ -133,7 +132,7 @@ TEST(requests_that_follow_the_first_burst_do_not_undo_what_it_measured)
     lv_rate rate = lv_rate_new(0);
     send_at_once(&rate, 28, 132, 1000);
     assert_in_range((int64_t)rate.keys_per_second, 27000, 29000);
-    send_at_once(&rate, 0, 8, 1300);
+    send_at_once(&rate, 0, 32, 2000);
     assert_in_range((int64_t)rate.keys_per_second, 20000, 27000);
 }
 
