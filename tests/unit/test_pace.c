@@ -118,22 +118,25 @@ TEST(every_shard_s_quota_is_used_however_the_ranges_fall_on_them)
         assert_true(share_of_quotas(i, shards[i], 54000 * (int64_t)shards[i]) > 0.8);
 }
 
-static void send_at_once(lv_rate *rate, int accepted, int throttled, int64_t now_ms)
+/* The store takes every so many of the batches, or with 0 none. */
+static void send_at_once(lv_rate *rate, int batches, int takes_every, int64_t now_ms)
 {
     int64_t generation = 0;
-    for (int i = 0; i < accepted + throttled; i++)
+    for (int i = 0; i < batches; i++)
         generation = lv_rate_note_sent(rate, 1000, now_ms);
-    for (int i = 0; i < accepted + throttled; i++)
-        lv_rate_note_reply(rate, generation, i < accepted ? 1000 : 0, i < accepted ? 0 : 1000, now_ms + 1000);
+    for (int i = 0; i < batches; i++) {
+        size_t accepted = takes_every && i % takes_every == 0 ? 1000 : 0;
+        lv_rate_note_reply(rate, generation, accepted, 1000 - accepted, now_ms + 300);
+    }
 }
 
 TEST(requests_that_follow_the_first_burst_do_not_undo_what_it_measured)
 {
     lv_rate rate = lv_rate_new(0);
-    send_at_once(&rate, 28, 132, 1000);
-    assert_in_range((int64_t)rate.keys_per_second, 27000, 29000);
-    send_at_once(&rate, 0, 32, 2000);
-    assert_in_range((int64_t)rate.keys_per_second, 20000, 27000);
+    send_at_once(&rate, 160, 5, 1000);
+    assert_int_equal((int64_t)rate.keys_per_second, 32000);
+    send_at_once(&rate, 10, 0, 1300);
+    assert_in_range((int64_t)rate.keys_per_second, 20000, 30000);
 }
 
 TEST(a_throttled_range_does_not_hold_back_the_others)
