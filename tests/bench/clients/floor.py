@@ -69,6 +69,10 @@ def main(port, file):
                 (idle.pop() if idle else Connection(int(port), selector)).send(waiting.pop())
                 busy += 1
             for connection in [key.data for key, _ in selector.select() if key.data.receive()]:
+                if connection in idle:  # a real server closes those after a while
+                    idle.remove(connection)
+                    connection.close()
+                    continue
                 busy -= 1
                 if connection.failed:
                     waiting.append(connection.request)
