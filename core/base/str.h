@@ -109,7 +109,7 @@ LV_MUST_USE bool lv_str_to_int(lv_str s, int64_t *value);
  * Avro record is made of these, and a call would force the view out of its registers. */
 LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_varint(lv_str *s, uint64_t *value)
 {
-    uint64_t total = 0;
+    uint64_t total = *value = 0; /* or GCC, once this is inlined, takes it for unset */
     for (size_t i = 0; i < 10; i++) {
         if (i == s->size)
             return false;
@@ -127,10 +127,9 @@ LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_varint(lv_str *s, uint64_t *value)
 LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_zigzag(lv_str *s, int64_t *value)
 {
     uint64_t raw;
-    if (!lv_str_take_varint(s, &raw))
-        return false;
+    bool ok = lv_str_take_varint(s, &raw);
     *value = (int64_t)((raw >> 1) ^ (0 - (raw & 1)));
-    return true;
+    return ok;
 }
 
 LV_MUST_USE LV_ALWAYS_INLINE bool lv_str_take_bytes(lv_str *s, uint64_t size, lv_str *bytes)
